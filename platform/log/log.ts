@@ -1,0 +1,55 @@
+export interface NewRecord {
+  partition: number;
+  /** The actor's key. */
+  key: string;
+  value: Buffer;
+}
+
+export interface LogRecord {
+  offset: number;
+  /** May be a view of a larger buffer: copy it before keeping it long or posting it to a worker. */
+  value: Buffer;
+}
+
+export interface LogConsumer {
+  /**
+   * These are now all of this node's partitions, and none is paused. Resolves with the next offset to read for
+   * each. Nothing is delivered meanwhile. After a rejection it is called again.
+   */
+  assigned(partitions: number[]): Promise<Map<number, number>>;
+  /** Each record from the assigned offset on, once and in order. Must not throw. */
+  received(partition: number, records: LogRecord[]): void;
+  /** Reading on would misread the log, for example from an offset that it no longer has. Delivery has stopped. */
+  failed(error: Error): void;
+}
+
+export interface Subscription {
+  /** Records already on their way may still arrive. */
+  pause(partition: number): void;
+  resume(partition: number): void;
+  /** Everything below `nextOffset` is committed. This feeds `backlog`; reading never starts from it. */
+  applied(partition: number, nextOffset: number): void;
+  /** Stops delivery at once and calls `assigned` again. */
+  rewind(): void;
+  /** Hands the partitions over to other nodes. */
+  stop(): Promise<void>;
+}
+
+/** The inbox: durable, partitioned and ordered. */
+export interface Log {
+  /** Names this log, so that stored offsets are never used with another. */
+  readonly identity: string;
+  readonly partitionCount: number;
+  /**
+   * Resolves once every record is durable. One call at a time. Settles within about 5 s; after a rejection any of
+   * the records may still appear, and a resend may store one twice.
+   */
+  append(records: readonly NewRecord[]): Promise<void>;
+  /** Returns at once and keeps trying in the background. */
+  consume(consumer: LogConsumer): Subscription;
+  /** Records not yet applied, by partition. Rejects while the log cannot be reached. */
+  backlog(): Promise<number[]>;
+  /** Removes records below these offsets, by partition, once they are older than the log keeps them. */
+  trim(appliedOffsets: readonly number[]): Promise<void>;
+  close(): Promise<void>;
+}

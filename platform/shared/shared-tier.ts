@@ -1,0 +1,34 @@
+export interface Versioned {
+  version: number;
+  value: Buffer;
+}
+
+export interface CacheWrite extends Versioned {
+  key: string;
+  ttlMs: number;
+}
+
+/** Never the only copy of anything: while it is away, reads miss and writes are dropped. Nothing here rejects. */
+export interface SharedCache {
+  /** False on a single node, where there is nobody to share with and every read misses. */
+  readonly enabled: boolean;
+  get(keys: readonly string[]): Promise<(Versioned | undefined)[]>;
+  has(keys: readonly string[]): Promise<boolean[]>;
+  /** Never replaces a higher version. With `keepExpiry`, a key that exists keeps its time to live. */
+  put(writes: readonly CacheWrite[], options?: { keepExpiry?: boolean }): Promise<void>;
+}
+
+/** Hints between roles and nodes. This process always hears its own, at once; other nodes may miss any. */
+export interface Bus {
+  publish(topic: string, payload: Buffer): void;
+  /** Returns the function that unsubscribes. */
+  subscribe(topic: string, listener: (payload: Buffer) => void): () => void;
+  /** Called after the link to other nodes comes back, when hints may have been missed. */
+  onReconnect(listener: () => void): void;
+}
+
+export interface SharedTier {
+  cache: SharedCache;
+  bus: Bus;
+  close(): Promise<void>;
+}

@@ -1,0 +1,35 @@
+import { Packr } from 'msgpackr';
+
+// Standard msgpack only, so that other languages can read what is stored. Undefined properties are left out.
+const options = {
+  useRecords: false,
+  variableMapSize: true,
+  structuredClone: false,
+  copyBuffers: true,
+  encodeUndefinedAsNil: true,
+  skipValues: [undefined],
+  useToJSON: false,
+  int64AsType: 'auto',
+} as const;
+const codec = new Packr(options as ConstructorParameters<typeof Packr>[0]);
+
+/** The result is a view of a buffer that the whole thread shares: use `detach` before keeping or posting it. */
+export function encode(value: unknown): Buffer {
+  return codec.pack(value);
+}
+
+export function decode<Value = unknown>(bytes: Uint8Array): Value {
+  return codec.unpack(bytes) as Value;
+}
+
+/** A copy that owns its memory. Posting a view to another thread would copy everything behind it. */
+export function detach(bytes: Uint8Array): Buffer {
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
+/** A Buffer that has crossed threads is a plain Uint8Array, which kafkajs and ioredis would turn into text. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
