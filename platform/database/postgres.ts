@@ -1,0 +1,92 @@
+import { StartupError } from '../startup-error.ts';
+import type { Logger } from '../telemetry/logger.ts';
+import type { Database, Sql } from './database.ts';
+import { withDeadline } from './deadline.ts';
+import { frozenSessionSweeper } from './frozen-sessions.ts';
+import { PooledDatabase, type Watch } from './pooled-database.ts';
+import { configureSession, connectionConfig, explainConnectionFailure } from './postgres-connection.ts';
+
+const oldestMajorVersion = 15;
+const sweepIntervalMs = 2000;
+/** Lets the server's own timeout, which gives the better error and keeps the connection, come first. */
+const answerMarginMs = 2000;
+
+export interface PostgresOptions {
+  logger: Logger;
+  poolSize?: number;
+  /** Also bounds a whole `batch`. Only a transaction's `script` can outlast it, after SET LOCAL statement_timeout. */
+  statementTimeoutMs?: number;
+  /** The setting that the URL came from, for error messages. */
+  variable?: string;
+}
+
+export interface PoolStats {
+  total: number;
+  idle: number;
+  waiting: number;
+  max: number;
+}
+
+class Postgres extends PooledDatabase {
+  poolStats(): PoolStats {
+    const { totalCount, idleCount, waitingCount, options } = this.pool;
+    return { total: totalCount, idle: idleCount, waiting: waitingCount, max: options.max };
+  }
+}
+
+/** Connects only when first used, so that it can be opened during an outage. */
+export function openPostgres(url: string, options: PostgresOptions): Database & { poolStats(): PoolStats } {
+  const { logger, poolSize = 10, statementTimeoutMs = 30_000, variable = 'DATABASE_URL' } = options;
+  const config = connectionConfig(url, variable);
+  const sweep = frozenSessionSweeper(config, logger);
+
+  const watch: Watch = async (answer, client, kind) => {
+    const sweeps = setInterval(sweep, sweepIntervalMs);
+    let answered = false;
+    const noted = answer.finally(() => {
+      answered = true;
+    });
+    try {
+      return await (kind === 'script' ? noted : withDeadline(noted, statementTimeoutMs + answerMarginMs));
+    } catch (error) {
+      if (!answered) client.connection.stream.destroy(error as Error);
+      throw error;
+    } finally {
+      clearInterval(sweeps);
+    }
+  };
+
+  return new Postgres(
+    {
+      ...config,
+      max: poolSize,
+      // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits this, whatever its types say
+      onConnect: (client) => configureSession(client, statementTimeoutMs),
+    },
+    watch,
+  );
+}
+
+/** Refuses, with the remedy, a server that Hubbub cannot run on. */
+export async function checkPostgres(db: Sql, variable = 'DATABASE_URL'): Promise<void> {
+  const [server] = await db
+    .query<{ major: number; encoding: string }>(
+      `select current_setting('server_version_num')::int / 10000 as major,
+              current_setting('server_encoding') as encoding`,
+    )
+    .catch((error) => {
+      throw explainConnectionFailure(error, variable);
+    });
+  if (!server || server.major < oldestMajorVersion) {
+    throw new StartupError(
+      `${variable} names a server that runs Postgres ${server?.major}.`,
+      `Use Postgres ${oldestMajorVersion} or later.`,
+    );
+  }
+  if (server.encoding !== 'UTF8') {
+    throw new StartupError(
+      `The database that ${variable} names is encoded in ${server.encoding}, which cannot hold all text.`,
+      "Use one made with CREATE DATABASE name ENCODING 'UTF8' TEMPLATE template0.",
+    );
+  }
+}

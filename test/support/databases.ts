@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import pg from 'pg';
+import { pino } from 'pino';
+import { startEmbedded } from '../../dist/platform/database/embedded/embedded.js';
+import { services } from './services.ts';
+
+export const silentLogger = pino({ level: 'silent' });
+
+/** A logger that keeps what it is told. */
+export function recordingLogger() {
+  const lines: { level: number; msg: string }[] = [];
+  return { lines, logger: pino({}, { write: (line) => lines.push(JSON.parse(line)) }) };
+}
+
+/** Runs one statement on the shared Postgres, outside any test's database. */
+export async function administer(text: string) {
+  const client = new pg.Client(services.databaseUrl);
+  await client.connect();
+  try {
+    return (await client.query(text)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** An empty database on the shared Postgres. `options` go after CREATE DATABASE and its name. */
+export async function createDatabase(options = '') {
+  const name = `test_${randomBytes(8).toString('hex')}`;
+  await administer(`create database ${name} ${options}`);
+  return {
+    name,
+    url: Object.assign(new URL(services.databaseUrl), { pathname: `/${name}` }).href,
+    drop: async () => void (await administer(`drop database if exists ${name} with (force)`)),
+  };
+}
+
+/** Puts an empty embedded database in the folder that `startEmbedded` will get, which spares it a first start. */
+export async function seedEmbedded(folder: string) {
+  const modules = fileURLToPath(new URL('../../node_modules', import.meta.url));
+  const { version } = JSON.parse(readFileSync(join(modules, '@electric-sql/pglite/package.json'), 'utf8'));
+  const template = join(modules, '.cache', `hubbub-embedded-${version}`);
+  if (!existsSync(template)) {
+    mkdirSync(join(modules, '.cache'), { recursive: true });
+    const draft = mkdtempSync(`${template}-`);
+    await (await startEmbedded(draft, silentLogger)).close();
+    try {
+      renameSync(draft, template);
+    } catch (error) {
+      // Another test file may have got there first.
+      if (!existsSync(template)) throw error;
+      rmSync(draft, { recursive: true });
+    }
+  }
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  cpSync(template, folder, { recursive: true });
+}
