@@ -45,6 +45,7 @@ export const newClusterId = () => `A${randomBytes(16).toString('base64url').slic
 /** By default one node that is both broker and controller. `properties` add to its settings or replace them. */
 export function startKafka(folder, options = {}) {
   const { port = ports.kafka, controllerPort = ports.kafkaController, clusterId = newClusterId() } = options;
+  const { formatArguments = [], detached = true } = options;
   const data = join(folder, 'data');
   const properties = {
     'process.roles': 'broker,controller',
@@ -71,10 +72,21 @@ export function startKafka(folder, options = {}) {
       const lines = Object.entries(properties).map(([name, value]) => `${name}=${value}\n`);
       writeFileSync(configFile, lines.join(''));
       if (!existsSync(join(data, 'meta.properties'))) {
-        await runKafkaTool('kafka.tools.StorageTool', ['format', '-t', clusterId, '-c', configFile]);
+        await runKafkaTool('kafka.tools.StorageTool', [
+          'format',
+          '-t',
+          clusterId,
+          '-c',
+          configFile,
+          ...formatArguments,
+        ]);
       }
       const logTimes = '-Dorg.slf4j.simpleLogger.showDateTime=true';
-      return { program: 'java', args: [...(await javaArguments()), logTimes, 'kafka.Kafka', configFile] };
+      return {
+        program: 'java',
+        args: [...(await javaArguments()), logTimes, 'kafka.Kafka', configFile],
+        options: { detached },
+      };
     },
     // The port opens well before the broker serves it.
     answers: async () => readFileSync(join(folder, 'log'), 'utf8').includes('Kafka Server started'),

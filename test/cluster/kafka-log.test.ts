@@ -1,0 +1,244 @@
+import { fork } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import kafkajs from 'kafkajs';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { StartupError } from '../../platform/startup-error.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
+import { deleteTopics, newTopicName, openLog, runNode, stockClient, testLog, withAdmin } from '../support/kafka.ts';
+import { javaConsume, javaProduce } from '../support/kafka-tools.ts';
+import { describeLogContract, eventually, record } from '../support/log-contract.ts';
+import { requireServices, services } from '../support/services.ts';
+
+const HOUR_MS = 3_600_000;
+const topics = [];
+beforeAll(requireServices);
+afterAll(() => deleteTopics(topics));
+
+function newTopic() {
+  topics.push(newTopicName());
+  return { KAFKA_TOPIC: topics.at(-1) };
+}
+
+/** A topic as an operator might make it: it keeps producers' times and compression. */
+async function existingTopic(config = {}) {
+  const env = newTopic();
+  const configEntries = Object.entries({ 'retention.ms': '-1', ...config }).map(([name, value]) => ({ name, value }));
+  const topic = { topic: env.KAFKA_TOPIC, numPartitions: 4, configEntries };
+  await withAdmin((admin) => admin.createTopics({ topics: [topic], waitForLeaders: false }));
+  return env;
+}
+
+async function stockProducer(options) {
+  const producer = stockClient().producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner, ...options });
+  await producer.connect();
+  onTestFinished(() => producer.disconnect());
+  return producer;
+}
+
+describeLogContract('Kafka', (partitionCount) => openLog(newTopic(), partitionCount));
+
+describe('the topic', () => {
+  test('is created once when several nodes start together', async () => {
+    const env = newTopic();
+    const logs = await Promise.all([testLog(env), testLog(env), testLog(env)]);
+    const { clusterId } = await withAdmin((admin) => admin.describeCluster());
+    expect(logs.map((log) => log.identity)).toEqual(Array(3).fill(`kafka:${clusterId}/${env.KAFKA_TOPIC}`));
+    expect(await logs[0].backlog()).toEqual([0, 0, 0, 0]);
+  });
+
+  test('is refused with another partition count', async () => {
+    await expect(openLog(await existingTopic(), 16)).rejects.toThrow(/has 4 partitions, but Hubbub expects 16/);
+  });
+
+  test.each([
+    ['retention.ms', '604800000', '-1'],
+    ['retention.bytes', '1000000', '-1'],
+    ['cleanup.policy', 'compact,delete', 'delete'],
+    ['unclean.leader.election.enable', 'true', 'false'],
+    ['compression.type', 'zstd', 'lz4'],
+    ['max.message.bytes', '65536', '1048588'],
+  ])('is refused with %s=%s', async (name, value, right) => {
+    const error = await openLog(await existingTopic({ [name]: value })).catch((error) => error);
+    expect(error).toBeInstanceOf(StartupError);
+    expect(error.message).toContain(`has ${name}=${value}, so`);
+    expect(error.message).toContain(`--add-config ${name}=${right}`);
+  });
+});
+
+describe('appending', () => {
+  test('keeps the order of more data than one Kafka batch holds', async () => {
+    const log = await testLog(newTopic());
+    const texts = Array.from({ length: 80 }, () => randomBytes(45_000).toString('base64'));
+    await log.append(texts.map((text) => record(1, text)));
+    const node = runNode(log);
+    await eventually(() => expect(node.records).toHaveLength(80));
+    expect(node.texts(1)).toEqual(texts);
+  });
+
+  test('refuses a partition that does not exist and a record that is too large, and goes on', async () => {
+    const log = await testLog(newTopic());
+    await expect(log.append([record(0, 'a'), record(4, 'b')])).rejects.toThrow('no partition 4');
+    const huge = { partition: 0, key: 'k', value: randomBytes(2_000_000) };
+    await expect(log.append([huge])).rejects.toMatchObject({ type: 'MESSAGE_TOO_LARGE' });
+    await log.append([{ partition: 0, key: 'k', value: new Uint8Array([104, 105]) }]);
+    const node = runNode(log);
+    await eventually(() => expect(node.texts()).toEqual(['hi']));
+  });
+});
+
+describe("Kafka's Java client", () => {
+  // Long enough for batches of several LZ4 blocks.
+  const pairs = Array.from({ length: 400 }, (_, at) => [
+    `thread/${'é語😀x'.repeat(at % 9)}${at}`,
+    `${at} `.repeat(400),
+  ]);
+  const expected = pairs.map(([key, value]) => `${partitionOf(key, 16)} ${value}`).sort();
+
+  test('reads our LZ4', async () => {
+    const env = newTopic();
+    const log = await testLog(env, 16);
+    const long = ['long', 'many blocks '.repeat(30_000)];
+    const sent = [...pairs, long].map(([key, value]) => ({ partition: partitionOf(key, 16), key, value }));
+    await log.append(sent.map((one) => ({ ...one, value: Buffer.from(one.value) })));
+    const byKey = (one, other) => one.key.localeCompare(other.key);
+    const read = await javaConsume(services.kafkaBrokers, env.KAFKA_TOPIC, sent.length);
+    expect(read.sort(byKey)).toEqual(sent.sort(byKey));
+  });
+
+  test.each(['lz4', 'zstd', 'snappy'])('picks the same partitions, and we read what it sends as %s', async (codec) => {
+    const env = newTopic();
+    const node = runNode(await testLog(env, 16));
+    const long = 'many blocks '.repeat(30_000);
+    await javaProduce(services.kafkaBrokers, env.KAFKA_TOPIC, [...pairs, ['long', long]], codec);
+    await eventually(() => expect(node.records).toHaveLength(pairs.length + 1));
+    const read = node.records.map(({ partition, text }) => `${partition} ${text}`);
+    expect(read.sort()).toEqual([...expected, `${partitionOf('long', 16)} ${long}`].sort());
+  });
+
+  test('a batch in a codec that Hubbub lacks fails clearly', async () => {
+    const env = await existingTopic();
+    const node = runNode(await testLog(env));
+    await javaProduce(services.kafkaBrokers, env.KAFKA_TOPIC, [['key', 'value']], 'zstd');
+    await eventually(() => expect(node.failures).toHaveLength(1));
+    expect(node.failures[0]).toBeInstanceOf(StartupError);
+    expect(node.failures[0].message).toMatch(/ZSTD.*compression.type=lz4/);
+  });
+});
+
+describe('reading', () => {
+  test('skips aborted transactions, and their markers are no backlog', async () => {
+    const env = newTopic();
+    const log = await testLog(env);
+    const begin = async (name) => (await stockProducer({ transactionalId: env.KAFKA_TOPIC + name })).transaction();
+    const send = (via, value) => via.send({ topic: env.KAFKA_TOPIC, messages: [{ partition: 0, value }] });
+    const [outer, inner, kept] = await Promise.all(['outer', 'inner', 'kept'].map(begin));
+    await send(outer, 'aborted last');
+    await send(inner, 'aborted first');
+    await send(await stockProducer(), null);
+    await send(kept, 'committed');
+    await inner.abort();
+    await kept.commit();
+    await outer.abort();
+    await eventually(async () => expect(await log.backlog()).toEqual([7, 0, 0, 0]));
+
+    const node = runNode(log, { applies: false });
+    await eventually(() => expect(node.texts()).toEqual(['', 'committed']));
+    node.subscription.applied(0, 3);
+    await eventually(async () => expect(await log.backlog()).toEqual([4, 0, 0, 0]));
+    node.subscription.applied(0, 4);
+    await eventually(async () => expect(await log.backlog()).toEqual([0, 0, 0, 0]));
+  });
+
+  test('fails at an offset that the topic does not have yet', async () => {
+    const log = await testLog(newTopic());
+    await log.append([record(2, 'only')]);
+    const node = runNode(log, { offsets: new Map([[2, 5]]) });
+    await eventually(() => expect(node.failures).toHaveLength(1));
+    expect(node.failures[0]).toBeInstanceOf(StartupError);
+    expect(node.failures[0].message).toMatch(/partition 2 .* from offset 5, but it runs from 0 to 1/);
+    expect(node.records).toEqual([]);
+  });
+
+  test('fails when the topic is made anew under it', async () => {
+    const env = newTopic();
+    const log = await testLog(env);
+    const node = runNode(log);
+    await log.append([record(0, 'old')]);
+    await eventually(() => expect(node.texts()).toEqual(['old']));
+    await deleteTopics([env.KAFKA_TOPIC]);
+    await testLog(env);
+    await eventually(() => expect(node.failures[0]?.message).toMatch(/from offset 1, but it runs from 0 to 0/));
+  });
+
+  test('trims only what is both applied and 72 hours old, and then fails below that', async () => {
+    const env = await existingTopic();
+    const log = await testLog(env);
+    const producer = await stockProducer();
+    const agesHours = [[80, 73, 71, 0], [80, 80, 80], [71], [80, 80]];
+    for (const [partition, ages] of agesHours.entries()) {
+      for (const age of ages) {
+        const messages = [{ partition, value: 'x', timestamp: String(Date.now() - age * HOUR_MS) }];
+        await producer.send({ topic: env.KAFKA_TOPIC, messages });
+      }
+    }
+    await log.trim([4, 1, 1, 2]);
+    const ranges = await withAdmin((admin) => admin.fetchTopicOffsets(env.KAFKA_TOPIC));
+    expect(ranges.sort((one, other) => one.partition - other.partition).map(({ low }) => +low)).toEqual([2, 1, 0, 2]);
+    expect(await log.backlog()).toEqual([2, 2, 1, 0]);
+
+    const offsets = new Map([0, 1, 0, 2].entries());
+    const node = runNode(log, { offsets });
+    await eventually(() => expect(node.failures[0]?.message).toMatch(/partition 0 .* 0, but it runs from 2 to 4/));
+  });
+});
+
+describe('the group', () => {
+  const owned = (node) => node.assignments.at(-1) ?? [];
+
+  test('shares partitions evenly, moves few, and hands over on a stop', async () => {
+    const env = newTopic();
+    const offsets = new Map();
+    const log = await testLog(env, 16);
+    const join = async () => runNode(await testLog(env, 16), { offsets });
+    const first = await join();
+    await eventually(() => expect(owned(first)).toHaveLength(16));
+    const second = await join();
+    await eventually(() => expect([first, second].map((node) => owned(node).length)).toEqual([8, 8]));
+    const [firstBefore, secondBefore] = [owned(first), owned(second)];
+
+    const third = await join();
+    await eventually(() => expect([first, second, third].map((node) => owned(node).length).sort()).toEqual([5, 5, 6]));
+    expect(firstBefore).toEqual(expect.arrayContaining(owned(first)));
+    expect(secondBefore).toEqual(expect.arrayContaining(owned(second)));
+    const all = [...Array(16).keys()];
+    await log.append(all.map((partition) => record(partition, 'before')));
+    const read = () => [first, second, third].flatMap((node) => node.texts());
+    await eventually(() => expect(read()).toHaveLength(16));
+
+    const thirdBefore = owned(third);
+    await first.subscription.stop();
+    await log.append(all.map((partition) => record(partition, 'after')));
+    await eventually(() => expect(read().sort()).toEqual([...Array(16).fill('after'), ...Array(16).fill('before')]));
+    expect([...owned(second), ...owned(third)].sort((one, other) => one - other)).toEqual(all);
+    expect(owned(third)).toEqual(expect.arrayContaining(thirdBefore));
+    expect(first.texts()).not.toContain('after');
+  });
+
+  test("takes over a frozen node's partitions, and that node gives them up when it wakes", async () => {
+    const env = newTopic();
+    const survivor = runNode(await testLog(env));
+    const child = fork('test/support/kafka-member.ts', {
+      execArgv: ['--import', 'tsx'],
+      env: { ...process.env, ...env, KAFKA_BROKERS: services.kafkaBrokers },
+    });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const sizes = [];
+    child.on('message', (partitions) => sizes.push(partitions.length));
+    await eventually(() => expect([sizes, owned(survivor).length]).toEqual([[2], 2]));
+
+    child.kill('SIGSTOP');
+    await eventually(() => expect(owned(survivor)).toEqual([0, 1, 2, 3]));
+    child.kill('SIGCONT');
+    await eventually(() => expect(sizes).toEqual([2, 0, 2]));
+  });
+});
