@@ -1,4 +1,4 @@
-import { Packr } from 'msgpackr';
+import { type Options, Packr } from 'msgpackr';
 
 // Standard msgpack only, so that other languages can read what is stored. Undefined properties are left out.
 const options = {
@@ -11,7 +11,8 @@ const options = {
   useToJSON: false,
   int64AsType: 'auto',
 } as const;
-const codec = new Packr(options as ConstructorParameters<typeof Packr>[0]);
+const codec = new Packr(options as Options);
+const viewingCodec = new Packr({ ...options, copyBuffers: false } as Options);
 
 /** The result is a view of a buffer that the whole thread shares: use `detach` before keeping or posting it. */
 export function encode(value: unknown): Buffer {
@@ -20,6 +21,11 @@ export function encode(value: unknown): Buffer {
 
 export function decode<Value = unknown>(bytes: Uint8Array): Value {
   return codec.unpack(bytes) as Value;
+}
+
+/** As `decode`, but the bytes inside the result are views of the input. */
+export function decodeViews<Value>(bytes: Uint8Array): Value {
+  return viewingCodec.unpack(bytes) as Value;
 }
 
 /** A copy that owns its memory. Posting a view to another thread would copy everything behind it. */
