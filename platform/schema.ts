@@ -1,0 +1,70 @@
+import { type TSchema, Type } from 'typebox';
+import { Compile } from 'typebox/compile';
+import type { Fault } from '../protocol/plain-data.ts';
+
+/** What TypeBox and Ajv both say about a mismatch. */
+export interface SchemaError {
+  keyword: string;
+  instancePath: string;
+  params: object;
+  message?: string;
+}
+
+export function describeMismatch(errors: readonly SchemaError[]): Fault {
+  // An unknown property is usually a misspelt one, which explains whatever else is missing.
+  const error = errors.find(({ keyword }) => keyword === 'additionalProperties') ?? errors[0];
+  if (!error) return { path: '', problem: 'is not valid' };
+  const path = error.instancePath.replaceAll(/\/(\d+)(?=\/|$)/g, '[$1]').replaceAll('/', '.');
+  const params = error.params as Record<string, string | string[] | undefined>;
+  const first = (value: string | string[] | undefined) => [value].flat()[0];
+  if (error.keyword === 'required') {
+    return { path: `${path}.${first(params.requiredProperties ?? params.missingProperty)}`, problem: 'is required' };
+  }
+  if (error.keyword === 'additionalProperties') {
+    const name = first(params.additionalProperties ?? params.additionalProperty);
+    return { path: `${path}.${name}`, problem: 'is not a known field' };
+  }
+  if (error.keyword === 'enum') return { path, problem: `must be one of ${[params.allowedValues].flat().join(', ')}` };
+  return { path, problem: error.message ?? 'is not valid' };
+}
+
+export type SchemaCheck = (value: unknown) => Fault | undefined;
+
+export function compileCheck(schema: TSchema): SchemaCheck {
+  const validator = Compile(schema);
+  return (value) => (validator.Check(value) ? undefined : describeMismatch([...validator.Errors(value)]));
+}
+
+// TypeBox keeps refinements in hidden properties, which a spread would drop.
+function amended<Schema extends TSchema>(schema: Schema, changes: object): Schema {
+  const descriptors = { ...Object.getOwnPropertyDescriptors(schema), ...Object.getOwnPropertyDescriptors(changes) };
+  return Object.defineProperties({}, descriptors) as Schema;
+}
+
+/** The same schema, with every object in it refusing unknown properties unless it says otherwise. */
+export function closed<Schema extends TSchema>(schema: Schema): Schema {
+  const { properties, additionalProperties, items, anyOf } = schema as {
+    properties?: Record<string, TSchema>;
+    additionalProperties?: unknown;
+    items?: TSchema;
+    anyOf?: TSchema[];
+  };
+  if (properties) {
+    const inner = Object.entries(properties).map(([name, property]) => [name, closed(property)]);
+    return amended(schema, {
+      additionalProperties: additionalProperties ?? false,
+      properties: Object.fromEntries(inner),
+    });
+  }
+  if (items && !Array.isArray(items)) return amended(schema, { items: closed(items) });
+  return anyOf ? amended(schema, { anyOf: anyOf.map(closed) }) : schema;
+}
+
+/** A string that is not empty and fits in this many bytes of UTF-8. */
+export function Key(maxBytes: number, description?: string) {
+  return Type.Refine(
+    Type.String({ minLength: 1, description: [description, `At most ${maxBytes} bytes.`].join(' ').trim() }),
+    (text) => Buffer.byteLength(text) <= maxBytes,
+    () => `must be at most ${maxBytes} bytes`,
+  );
+}

@@ -1,0 +1,107 @@
+import { type Context, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
+import { parseTraceParent } from '@opentelemetry/core';
+import { NodeSDK, type NodeSDKConfiguration } from '@opentelemetry/sdk-node';
+import {
+  BatchSpanProcessor,
+  ParentBasedSampler,
+  RandomIdGenerator,
+  type Sampler,
+  SamplingDecision,
+  type SpanExporter,
+} from '@opentelemetry/sdk-trace';
+import { formatTraceparent, spanIdOf } from '../../protocol/traceparent.ts';
+import { preciseNow } from '../clock.ts';
+import type { TracingSettings } from '../settings/environment.ts';
+import type { Tracing } from './spans.ts';
+
+const DEFAULT_TRACES_PER_SECOND = 20;
+const KINDS = {
+  internal: SpanKind.INTERNAL,
+  consumer: SpanKind.CONSUMER,
+  client: SpanKind.CLIENT,
+  producer: SpanKind.PRODUCER,
+};
+
+/** Traces every write of a quiet system, and costs a busy one next to nothing. */
+function firstOfEachSecond(): Sampler {
+  let second = 0;
+  let sampled = 0;
+  return {
+    shouldSample() {
+      const now = Math.floor(Date.now() / 1000);
+      if (now !== second) [second, sampled] = [now, 0];
+      const hasRoom = sampled++ < DEFAULT_TRACES_PER_SECOND;
+      return { decision: hasRoom ? SamplingDecision.RECORD_AND_SAMPLED : SamplingDecision.NOT_RECORD };
+    },
+    toString: () => 'FirstOfEachSecond',
+  };
+}
+
+async function createExporter({ exporter, endpoint }: TracingSettings): Promise<SpanExporter> {
+  if (exporter === 'jaeger') {
+    const { JaegerExporter } = await import('@opentelemetry/exporter-jaeger');
+    return new JaegerExporter({ endpoint, flushTimeout: 500 });
+  }
+  const { OTLPTraceExporter } = await import('@opentelemetry/exporter-trace-otlp-proto');
+  return new OTLPTraceExporter({ timeoutMillis: 5000 });
+}
+
+function contextOf(traceparent: string | undefined): Context {
+  const parent = traceparent && parseTraceParent(traceparent);
+  return parent ? trace.setSpanContext(ROOT_CONTEXT, { ...parent, isRemote: true }) : ROOT_CONTEXT;
+}
+
+export async function startTracing(settings: TracingSettings): Promise<Tracing> {
+  const randomIds = new RandomIdGenerator();
+  let chosenSpanId: string | undefined;
+  const sdk = new NodeSDK({
+    serviceName: settings.serviceName,
+    // Left undefined, the SDK reads OTEL_TRACES_SAMPLER.
+    sampler: settings.hasSampler ? undefined : new ParentBasedSampler({ root: firstOfEachSecond() }),
+    spanProcessors: [
+      new BatchSpanProcessor({
+        exporter: await createExporter(settings),
+        scheduledDelayMillis: 500,
+        maxQueueSize: 16_384,
+      }),
+    ],
+    idGenerator: {
+      generateTraceId: randomIds.generateTraceId,
+      generateSpanId: () => chosenSpanId ?? randomIds.generateSpanId(),
+    },
+    // The process detector would export the command line.
+    resourceDetectors: [(await import('@opentelemetry/resources')).envDetector],
+    metricReaders: [],
+    logRecordProcessors: [],
+    // A context manager slows every promise of the thread on Node 20. Parents are passed by hand instead.
+    contextManager: null as unknown as NodeSDKConfiguration['contextManager'],
+  });
+  sdk.start();
+  const tracer = trace.getTracer('hubbub');
+
+  return {
+    startRequest(name, callersTraceparent) {
+      const options = { kind: SpanKind.SERVER, startTime: preciseNow() };
+      const span = tracer.startSpan(name, options, contextOf(callersTraceparent));
+      const { traceId, spanId } = span.spanContext();
+      const isRecording = span.isRecording();
+      return {
+        traceparent: isRecording || callersTraceparent ? formatTraceparent(traceId, spanId, isRecording) : undefined,
+        end(attributes, errorCode) {
+          if (errorCode) span.setStatus({ code: SpanStatusCode.ERROR, message: errorCode });
+          span.setAttributes(attributes).end(preciseNow());
+        },
+      };
+    },
+    record(spans) {
+      for (const { name, kind, parent, self, startedAt, endedAt, attributes, errorCode } of spans) {
+        chosenSpanId = self && spanIdOf(self);
+        const span = tracer.startSpan(name, { kind: KINDS[kind], startTime: startedAt, attributes }, contextOf(parent));
+        chosenSpanId = undefined;
+        if (errorCode) span.setStatus({ code: SpanStatusCode.ERROR, message: errorCode });
+        span.end(Math.max(startedAt, endedAt));
+      }
+    },
+    close: () => sdk.shutdown(),
+  };
+}

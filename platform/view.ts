@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import type { Sql } from './database/database.ts';
+
+/** A cached answer that is the same for every reader, such as a list's page or a set of counters. */
+export interface View<Key = never, Value = unknown> {
+  readonly name: string;
+  /** For answers that change with time alone, or with rows that raise no channel. */
+  readonly maxAgeMs: number;
+  /** A page is dropped on every node when this channel's version rises. */
+  channel(key: Key): string;
+  /** One JSON value for each request, in order. `cursor` is the channel's, for the client to subscribe from. */
+  load(sql: Sql, requests: { key: Key; cursor: string }[], now: number): Promise<Value[]>;
+}
+
+/** A view's answer as ready-made bytes. A route that returns it sends them with an ETag. */
+export class Page<Value = unknown> {
+  readonly bytes: Buffer;
+  /** The channel's version before the load: the page shows at least that. */
+  readonly version: number;
+  /** The version after the load: the page shows at most that. */
+  readonly latestVersion: number;
+  readonly loadedAt: number;
+  #etag: string | undefined;
+  #value: Value | undefined;
+
+  constructor(bytes: Buffer, version: number, latestVersion: number, loadedAt: number) {
+    this.bytes = bytes;
+    this.version = version;
+    this.latestVersion = latestVersion;
+    this.loadedAt = loadedAt;
+  }
+
+  get etag(): string {
+    this.#etag ??= `"${hash('sha1', this.bytes, 'base64url')}"`;
+    return this.#etag;
+  }
+
+  /** Shared by all readers: do not change it. */
+  get value(): Value {
+    this.#value ??= JSON.parse(this.bytes.toString());
+    return this.#value as Value;
+  }
+}
+
+export interface Views {
+  /** From process memory, without a promise, or else from Redis, or else from Postgres. */
+  get<Key, Value>(view: View<Key, Value>, key: Key): Page<Value> | Promise<Page<Value>>;
+}
