@@ -1,0 +1,43 @@
+import type { Envelope } from '../protocol/envelope.ts';
+import type { FailureCode } from '../protocol/errors.ts';
+import type { EffectFailure } from './effects/define-effect.ts';
+
+/**
+ * An envelope inside the processor, as it is stored in mail, timers, effects, parked messages and dead letters.
+ * Only an `event` has an outcome. For `effect` and `result`, `message` names the effect; for `webhook`, the endpoint.
+ */
+export interface Delivery extends Envelope {
+  kind: 'event' | 'send' | 'timer' | 'effect' | 'webhook' | 'result' | 'expire' | 'resume';
+}
+
+export interface ResultPayload {
+  effectId: string;
+  input: unknown;
+  value?: unknown;
+  failure?: EffectFailure;
+}
+
+/** A delivery in a batch, with where it came from. */
+export interface Item {
+  delivery: Delivery;
+  partition: number;
+  from: 'log' | 'mail' | 'parked' | 'timer' | 'effect';
+  parkedSequence?: number;
+  timerName?: string;
+  /** For the `resume` of an actor that is being deleted: the next of its entries. */
+  purge?: { entries: { entry: string; value: Buffer }[]; isLast: boolean };
+}
+
+export interface Failure {
+  code: FailureCode;
+  message: string;
+  stack?: string;
+}
+
+/** Carries on with an actor's parked messages or its deletion. */
+export const RESUME_TIMER = '$resume';
+export const EXPIRE_TIMER = '$expire';
+
+export function effectName({ kind, actor, message }: Pick<Delivery, 'kind' | 'actor' | 'message'>): string {
+  return kind === 'webhook' ? `webhook/${message}` : `${actor}.${message}`;
+}

@@ -1,0 +1,115 @@
+import type { Database, Sql } from '../../platform/database/database.ts';
+import { groupBy } from '../../platform/maps.ts';
+import { loadEntries, splitName } from '../../platform/store/entries.ts';
+import { decode } from '../../protocol/codec.ts';
+import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
+import { CONTROL, controlFrom } from '../control.ts';
+import { type Delivery, type Item, RESUME_TIMER } from '../delivery.ts';
+
+const TIMERS_PER_BATCH = 2000;
+const RESUMED_ROWS_PER_BATCH = 4000;
+const MAX_PARKED_PAGE = 500;
+
+interface TimerRow {
+  actor: string;
+  name: string;
+  partition: number;
+  delivery: Buffer;
+}
+
+export interface DueTimers {
+  /** Parked messages and their `resume`. They go before everything else in the batch. */
+  resumed: Item[];
+  fired: Item[];
+  /** When to look again. */
+  nextDueAt: number;
+}
+
+/** This owner may have the code that the last one lacked. */
+export async function resumeAllParked(sql: Sql, partitions: readonly number[]): Promise<void> {
+  await sql.query(
+    `insert into hubbub.timers select distinct actor, $2::text, partition, 0, ''::bytea
+     from hubbub.parked where partition = any($1::smallint[]) on conflict do nothing`,
+    [partitions, RESUME_TIMER],
+  );
+}
+
+async function loadPages<Row extends { actor: string }>(sql: Sql, actors: string[], select: string, pageSize: number) {
+  if (actors.length === 0) return new Map<string, Row[]>();
+  const rows = await sql.query<Row>(
+    `select page.* from unnest($1::text[]) as resumed(actor), lateral (${select} limit $2) page`,
+    [actors, pageSize],
+  );
+  return groupBy(rows, (row) => row.actor);
+}
+
+async function loadResumed(sql: Sql, timers: readonly TimerRow[], now: number): Promise<Item[]> {
+  if (timers.length === 0) return [];
+  const pageSize = Math.ceil(RESUMED_ROWS_PER_BATCH / timers.length);
+  const controls = await loadEntries(
+    sql,
+    timers.map(({ actor }) => ({ actor, entry: CONTROL })),
+  );
+  const deleting = new Set(
+    timers.filter((_, index) => controlFrom(controls[index]).deleting).map(({ actor }) => actor),
+  );
+  const purges = await loadPages<{ actor: string; entry: string; value: Buffer }>(
+    sql,
+    [...deleting],
+    `select actor, entry, value from hubbub.entries where actor = resumed.actor and entry <> '${CONTROL}' order by entry`,
+    pageSize,
+  );
+  const parked = await loadPages<{ actor: string; sequence: number; delivery: Buffer }>(
+    sql,
+    timers.map(({ actor }) => actor).filter((actor) => !deleting.has(actor)),
+    'select actor, sequence, delivery from hubbub.parked where actor = resumed.actor order by urgent desc, sequence',
+    Math.min(pageSize, MAX_PARKED_PAGE),
+  );
+
+  return timers.flatMap(({ actor, partition }): Item[] => {
+    const [type, key] = splitName(actor);
+    const blank = { v: ENVELOPE_VERSION, id: '', message: '', payload: null, acceptedAt: now } as const;
+    const entries = purges.get(actor) ?? [];
+    const purge = deleting.has(actor) ? { entries, isLast: entries.length < pageSize } : undefined;
+    const waiting = (parked.get(actor) ?? []).map(
+      ({ sequence, delivery }): Item => ({
+        delivery: decode(delivery),
+        partition,
+        from: 'parked',
+        parkedSequence: sequence,
+      }),
+    );
+    return [...waiting, { delivery: { ...blank, kind: 'resume', actor: type, key }, partition, from: 'timer', purge }];
+  });
+}
+
+export async function readTimers(db: Database, partitions: readonly number[], now: number): Promise<DueTimers> {
+  // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
+  const rows = await db.query<TimerRow & { dueAt: number }>(
+    `select timer.* from unnest($1::smallint[]) as owned(partition), lateral (
+       (select actor, name, partition, due_at as "dueAt", delivery from hubbub.timers
+        where partition = owned.partition and due_at <= $2 order by due_at limit $3)
+       union all
+       (select actor, name, partition, due_at, null from hubbub.timers
+        where partition = owned.partition and due_at > $2 order by due_at limit 1)) timer
+     order by "dueAt"`,
+    [partitions, now, Math.ceil(TIMERS_PER_BATCH / partitions.length)],
+  );
+  const due = rows.filter(({ dueAt }) => dueAt <= now);
+  return {
+    resumed: await loadResumed(
+      db,
+      due.filter(({ name }) => name === RESUME_TIMER),
+      now,
+    ),
+    fired: due
+      .filter(({ name }) => name !== RESUME_TIMER)
+      .map(({ name, partition, delivery }) => ({
+        delivery: decode<Delivery>(delivery),
+        partition,
+        from: 'timer',
+        timerName: name,
+      })),
+    nextDueAt: rows[0]?.dueAt ?? Number.POSITIVE_INFINITY,
+  };
+}

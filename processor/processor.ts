@@ -1,0 +1,72 @@
+import type { Clock } from '../platform/clock.ts';
+import type { Database } from '../platform/database/database.ts';
+import type { Log, Subscription } from '../platform/log/log.ts';
+import { onHint } from '../platform/shared/hints.ts';
+import { loadPositions } from '../platform/store/installation.ts';
+import { Lane, type LaneServices } from './lane.ts';
+import { startUpkeep } from './upkeep.ts';
+
+export interface ProcessorServices extends Omit<LaneServices, 'subscription'> {
+  db: Database;
+  log: Log;
+  clock: Clock;
+  workerCount: number;
+  /** Hubbub cannot go on without misreading. */
+  onFatal(error: Error): void;
+}
+
+export interface Processor {
+  /** The partitions that this node owns, by worker. */
+  workers(): { name: string; partitions: number[]; queuedCount: number }[];
+  /** Looks for due work now, as after the clock has been moved. */
+  poll(): void;
+  stop(): Promise<void>;
+}
+
+/** Shares this node's partitions among its workers. */
+export function startProcessor(services: ProcessorServices): Processor {
+  const { db, log, bus, telemetry, workerCount } = services;
+  const laneServices = { ...services, subscription: () => subscription };
+  const lanes = Array.from({ length: workerCount }, (_, index) => new Lane(`processor-${index}`, laneServices));
+  let laneOf = new Map<number, Lane>();
+  let assignmentCount = 0;
+
+  const subscription: Subscription = log.consume({
+    async assigned(partitions) {
+      const assignment = ++assignmentCount;
+      for (const lane of lanes) lane.own([]);
+      const offsets = (await loadPositions(db))
+        .filter(({ partition }) => partitions.includes(partition))
+        .map(({ partition, nextOffset }): [number, number] => [partition, nextOffset]);
+      if (assignment === assignmentCount) {
+        laneOf = new Map(offsets.map(([partition], index) => [partition, lanes[index % workerCount] as Lane]));
+        for (const lane of lanes) lane.own(offsets.filter(([partition]) => laneOf.get(partition) === lane));
+        telemetry.logger.debug({ partitions }, 'partitions assigned');
+      }
+      return new Map(offsets);
+    },
+    received: (partition, records) => laneOf.get(partition)?.receive(partition, records),
+    failed: services.onFatal,
+  });
+
+  const stopListening = onHint(bus, 'mail', (partitions) => {
+    for (const lane of lanes) lane.noteMail(partitions);
+  });
+  const upkeep = startUpkeep({ ...services, owned: () => [...laneOf.keys()] });
+  telemetry.metrics.gauge('hubbub_worker_queue_depth', 'Records that wait in memory for a worker.', ['worker'], () =>
+    lanes.map((lane) => [{ worker: lane.name }, lane.queuedCount]),
+  );
+
+  return {
+    workers: () => lanes.map(({ name, partitions, queuedCount }) => ({ name, partitions, queuedCount })),
+    poll() {
+      for (const lane of lanes) lane.poll();
+      upkeep.wake();
+    },
+    async stop() {
+      stopListening();
+      await Promise.all([upkeep.stop(), ...lanes.map((lane) => lane.stop())]);
+      await subscription.stop();
+    },
+  };
+}

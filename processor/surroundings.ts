@@ -1,0 +1,14 @@
+import type { WebhookConfig } from '../platform/settings/engine-config.ts';
+import type { TurnMarker } from '../platform/workers/turn-marker.ts';
+import type { RunnableActor } from './define-actor.ts';
+import type { Failure } from './delivery.ts';
+
+/** What every turn of one batch shares. */
+export interface Surroundings {
+  now: number;
+  actors: ReadonlyMap<string, RunnableActor>;
+  webhooks: readonly WebhookConfig[];
+  marker: TurnMarker;
+  /** Deliveries that hung or killed a worker, by id. They become dead letters without running again. */
+  condemned: ReadonlyMap<string, Failure>;
+}
