@@ -1,0 +1,48 @@
+import type { Clock } from '../platform/clock.ts';
+import type { Sql, Statement } from '../platform/database/database.ts';
+import type { Frame } from '../platform/store/channels.ts';
+import { childTraceparent } from '../platform/telemetry/spans.ts';
+import type { TurnMarker } from '../platform/workers/turn-marker.ts';
+import { sourcesOf } from './change-set.ts';
+import type { Projection } from './define-projection.ts';
+import { claimChanges, type OutboxPage } from './outbox.ts';
+import type { Warming } from './page-warmer.ts';
+
+/** Frames do not know which change led to which event, so past a few channels traces stop at the projection. */
+const MAX_TRACED_CHANNELS = 4;
+
+export interface Projecting {
+  projection: Projection;
+  marker: TurnMarker;
+  clock: Clock;
+  channelHistory: number;
+}
+
+export interface Followed {
+  page: OutboxPage;
+  frames: Frame[];
+  warmings: Warming[];
+  /** The projection's own span under each traced turn. */
+  spans: { parent: string; self: string }[];
+}
+
+export async function runAll(tx: Sql, statements: readonly Statement[]): Promise<void> {
+  for (const { text, params } of statements) await tx.query(text, params);
+}
+
+/** Applies the next page of changes to a live copy. Call it in a transaction. */
+export async function follow(tx: Sql, projecting: Projecting, copy: number, upTo?: number[]): Promise<Followed> {
+  const { projection, marker, clock, channelHistory } = projecting;
+  const page = await claimChanges(tx, { copy, sources: sourcesOf(projection), upTo });
+  const output = page.changes.applyTo(projection, marker);
+  const spans = [...page.traceparents].map((parent) => ({ parent, self: childTraceparent(parent) }));
+  const { channels } = output.frames;
+  for (const channel of channels.length <= MAX_TRACED_CHANNELS ? channels : []) {
+    for (const { self } of spans) output.frames.add(channel, undefined, self);
+  }
+
+  await runAll(tx, [...output.statements(), ...page.advance]);
+  const publishing = output.frames.statement(channelHistory, clock());
+  const frames = publishing ? output.frames.frames(await tx.query(publishing.text, publishing.params)) : [];
+  return { page, frames, spans, warmings: output.warmings };
+}

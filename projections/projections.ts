@@ -1,0 +1,93 @@
+import { Pump } from '../platform/pump.ts';
+import { onHint } from '../platform/shared/hints.ts';
+import type { Bus } from '../platform/shared/shared-tier.ts';
+import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
+import { Blame } from '../platform/workers/blame.ts';
+import type { StartStepper } from '../platform/workers/worker.ts';
+import type { ProjectorInput, ProjectorResult } from './projector.ts';
+
+const POLL_EVERY_MS = 500;
+const BUSY_CHANGES = 8;
+const GATHER_MS = 50;
+const SUSPENSION_MS = 60_000;
+
+export interface ProjectionsServices {
+  names: readonly string[];
+  workerCount: number;
+  startProjector: StartStepper<ProjectorInput, ProjectorResult>;
+  bus: Bus;
+  telemetry: Telemetry;
+}
+
+export interface Projections {
+  /** Looks for work now, as after a rebuild was requested. */
+  poll(): void;
+  stop(): Promise<void>;
+}
+
+function driveWorker(
+  name: string,
+  names: string[],
+  { startProjector, bus, telemetry }: ProjectionsServices,
+): Projections {
+  const blame = new Blame();
+  const suspensions = new Map<string, { reason: string; until: number }>();
+  let changedSources = new Set<string>();
+  let nextPollAt = 0;
+
+  const pump = new Pump(name, telemetry.logger, async () => {
+    const now = performance.now();
+    for (const [projection, loss] of blame.guilty)
+      suspensions.set(projection, { reason: loss.message, until: now + SUSPENSION_MS });
+    const suspended = new Map(
+      [...suspensions].filter(([, { until }]) => until > now).map(([key, { reason }]) => [key, reason]),
+    );
+    const input = { names, changedSources, suspended, poll: now >= nextPollAt };
+    changedSources = new Set();
+    if (input.poll) nextPollAt = now + POLL_EVERY_MS;
+
+    const { report, hasMore, wantsPoll, changeCount } = await blame.watch(projector.step(input));
+    relayReport(report, bus, telemetry);
+    if (wantsPoll) nextPollAt = 0;
+    if (hasMore) return { againInMs: 0 };
+    return { againInMs: nextPollAt - performance.now(), gatherMs: changeCount >= BUSY_CHANGES ? GATHER_MS : 0 };
+  });
+  const projector = startProjector(name, () => pump.wake());
+  const stopListening = onHint(bus, 'changes', (sources) => {
+    for (const source of sources) changedSources.add(source);
+    pump.wake();
+  });
+  pump.wake();
+
+  return {
+    poll() {
+      nextPollAt = 0;
+      pump.wake();
+    },
+    async stop() {
+      stopListening();
+      await pump.stop();
+      await projector.close();
+    },
+  };
+}
+
+/** Shares the projections among this node's projection workers. */
+export function startProjections(services: ProjectionsServices): Projections {
+  const workerCount = Math.min(services.workerCount, services.names.length);
+  const workers = Array.from({ length: workerCount }, (_, worker) =>
+    driveWorker(
+      `projections-${worker}`,
+      services.names.filter((_, index) => index % workerCount === worker),
+      services,
+    ),
+  );
+  return {
+    poll() {
+      for (const worker of workers) worker.poll();
+    },
+    async stop() {
+      await Promise.all(workers.map((worker) => worker.stop()));
+    },
+  };
+}
