@@ -1,0 +1,24 @@
+import type { Database } from '../platform/database/database.ts';
+import { isProblem, problem } from '../protocol/errors.ts';
+
+/** SQLSTATE classes for connections, rollbacks, resources, locks, shutdowns and timeouts. */
+const PASSING_FAULT = /^(08|40|53|55|57|58)/;
+
+function refuseIfOutage(error: unknown): never {
+  const { code = '', severity } = error as { code?: string; severity?: string };
+  const isOurMistake = severity
+    ? !PASSING_FAULT.test(code)
+    : (error as Error).name !== 'Error' && (error as Error).name !== 'AggregateError';
+  if (isProblem(error) || isOurMistake) throw error;
+  throw problem('unavailable', 'The database cannot be reached, or did not answer in time.');
+}
+
+/** The same database, but an outage is a 503 that clients retry, and not a 500. */
+export function guardDatabase(db: Database): Database {
+  return {
+    query: <Result>(text: string, params?: readonly unknown[]) => db.query<Result>(text, params).catch(refuseIfOutage),
+    transaction: (work) => db.transaction(work).catch(refuseIfOutage),
+    batch: (statements) => db.batch(statements).catch(refuseIfOutage),
+    close: () => db.close(),
+  };
+}

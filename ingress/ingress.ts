@@ -1,0 +1,72 @@
+import type { FastifyInstance } from 'fastify';
+import type { ActorType } from '../platform/actor-type.ts';
+import type { Log } from '../platform/log/log.ts';
+import type { EngineConfig } from '../platform/settings/engine-config.ts';
+import type { RouteGroup } from '../platform/settings/environment.ts';
+import type { ChannelWatch } from '../platform/shared/channel-watch.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
+import type { ChannelRule, Check, Route } from './define-route.ts';
+import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
+import { entryReader } from './entry-reader.ts';
+import type { Health } from './health.ts';
+import { Inbox } from './inbox.ts';
+import { mountRoute } from './mount-route.ts';
+import type { NodeServices } from './node-services.ts';
+import { OutcomeWaits } from './outcome-waits.ts';
+import { serveSockets } from './sockets/sockets.ts';
+import type { Tokens } from './tokens.ts';
+
+export interface IngressServices extends Pick<NodeServices, 'db' | 'views' | 'bus' | 'redis' | 'clock'> {
+  config: EngineConfig;
+  groups: readonly RouteGroup[];
+  actors: ReadonlyMap<string, ActorType>;
+  routes: readonly Route[];
+  checks: readonly Check[];
+  channels: ReadonlyMap<string, ChannelRule>;
+  log: Log;
+  ids: Ids;
+  tokens: Tokens;
+  health: Health;
+  watch: ChannelWatch;
+  telemetry: Telemetry;
+}
+
+export interface Ingress {
+  node: NodeServices;
+  /** Lets the requests that wait for an outcome answer 202. */
+  endWaits(): void;
+  stop(): Promise<void>;
+}
+
+/** Adds the chosen groups of routes to the server. */
+export async function startIngress(server: FastifyInstance, services: IngressServices): Promise<Ingress> {
+  const { db, views, bus, redis, clock, config, groups, actors, ids, tokens, health, watch, telemetry } = services;
+  const { logger, metrics, tracing } = telemetry;
+  const inbox = new Inbox(services.log, health, config.backlogLimit, telemetry);
+  const waits = new OutcomeWaits(db, bus, logger);
+  const node: NodeServices = {
+    ...{ db, views, bus, redis, clock, ids, logger },
+    read: entryReader(db),
+    async submit(event, caller) {
+      await inbox.append(event, inbox.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
+    },
+    pressure: () => health.longestBacklog / config.backlogLimit,
+    measure: (metric, labels = {}, value = 1) => metrics.measure(metric.name, labels, value),
+  };
+
+  // Whoever can write here is told where to read the outcome, so both groups serve that.
+  const hasOutcomes = groups.includes('reads') || groups.includes('writes');
+  const routes = [...services.routes, ...actorRoutes(actors.values()), closedMessageRoute(actors)]
+    .filter(({ group }) => groups.includes(group))
+    .concat(hasOutcomes ? [outcomeRoute(db, ids)] : []);
+  for (const route of routes)
+    mountRoute(server, route, { inbox, waits, ids, tokens, node, tracing, checks: services.checks });
+  if (groups.includes('reads')) {
+    // In a scope of its own, so that the plugin's hooks cost the other routes nothing.
+    await server.register((scope) =>
+      serveSockets(scope, { sql: db, rules: services.channels, watch, telemetry, node, tokens, ids, config }),
+    );
+  }
+  return { node, endWaits: () => waits.endAll(), stop: () => waits.stop() };
+}

@@ -1,0 +1,31 @@
+import type { Redis } from 'ioredis';
+import type { Addressed, Source } from '../platform/actor-type.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { Database } from '../platform/database/database.ts';
+import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Logger } from '../platform/telemetry/logger.ts';
+import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
+import type { Views } from '../platform/view.ts';
+import type { Caller } from '../protocol/envelope.ts';
+import type { Ids } from '../protocol/ids.ts';
+
+/** What routes, checks and channel rules can use on their node. */
+export interface NodeServices {
+  /** An outage surfaces as a 503 Problem. */
+  db: Database;
+  views: Views;
+  ids: Pick<Ids, 'create' | 'isValid'>;
+  /** Hints to every node. Start your topics with your feature's name. */
+  bus: Bus;
+  /** Only in a cluster. It prefixes keys by itself, and rejects commands at once while Redis is away. */
+  redis?: Redis;
+  clock: Clock;
+  logger: Logger;
+  /** An actor's state or one entry, as committed. Calls made together share one query. */
+  read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;
+  /** Appends an event that no request stands for. No check runs. */
+  submit(event: Addressed, caller?: Caller): Promise<void>;
+  /** The fullest partition's backlog: 0 when drained, 1 where its writes are refused. */
+  pressure(): number;
+  measure(metric: Metric, labels?: Labels, value?: number): void;
+}

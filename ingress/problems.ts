@@ -1,0 +1,55 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Logger } from '../platform/telemetry/logger.ts';
+import { isProblem, Problem, problem } from '../protocol/errors.ts';
+import { isTraceparent, traceIdOf } from '../protocol/traceparent.ts';
+import { MAX_BODY_BYTES } from './input.ts';
+
+/** Undefined for an error that is our own fault. */
+function asProblem(error: unknown): Problem | undefined {
+  if (isProblem(error)) return error;
+  const { code, statusCode = 500, message } = (error ?? {}) as Partial<FastifyError>;
+  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    return problem('body_too_large', `body must be at most ${MAX_BODY_BYTES} bytes.`, { field: 'body' });
+  }
+  if (code === 'FST_ERR_BAD_URL') {
+    const detail = 'path must be percent-encoded UTF-8, without half a surrogate pair.';
+    return problem('invalid_request', detail, { field: 'path' });
+  }
+  const isRefusal = code?.startsWith?.('FST_') && statusCode < 500;
+  return isRefusal ? new Problem(statusCode, 'invalid_request', String(message).slice(0, 200)) : undefined;
+}
+
+/** Logs what is our fault, and tells the client nothing of it. */
+export function describeError(error: unknown, logger: Logger, about: object): Problem {
+  const refusal = asProblem(error);
+  if (refusal) return refusal;
+  logger.error({ err: error, ...about }, 'a request failed');
+  return problem('internal_error', 'The server failed. Its log has the cause.');
+}
+
+export function problemSender(logger: Logger) {
+  return (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
+    const traceparent = reply.getHeader('traceresponse') ?? request.headers.traceparent;
+    const about = {
+      route: request.routeOptions?.url,
+      traceId: isTraceparent(traceparent) ? traceIdOf(traceparent) : undefined,
+    };
+    const { status, code, message, options } = describeError(error, logger, about);
+    if (status === 401) reply.header('www-authenticate', 'Bearer');
+    if (status === 429 || status === 503) reply.header('retry-after', Math.ceil(options.retryAfterSeconds ?? 1));
+    const document = {
+      type: 'about:blank',
+      title: STATUS_CODES[status],
+      status,
+      code,
+      detail: message,
+      field: options.field,
+    };
+    void reply
+      .code(status)
+      .header('cache-control', 'no-store')
+      .type('application/problem+json')
+      .send(JSON.stringify(document));
+  };
+}
