@@ -1,0 +1,121 @@
+// Checks a config and gathers its features' parts.
+import { type TSchema, Type } from 'typebox';
+import type { ChannelRule, Check, Route } from '../ingress/define-route.ts';
+import type { MigrationSet } from '../platform/database/migrate.ts';
+import { DefinitionError } from '../platform/errors.ts';
+import { closed, compileCheck } from '../platform/schema.ts';
+import { type EngineConfig, EngineConfigSchema, withDefaults } from '../platform/settings/engine-config.ts';
+import { StartupError } from '../platform/startup-error.ts';
+import type { Metric } from '../platform/telemetry/measurements.ts';
+import type { RunnableActor } from '../processor/define-actor.ts';
+import type { Projection } from '../projections/define-projection.ts';
+import type { Config, ConfigurableFeature, Feature } from './define-feature.ts';
+
+export interface App {
+  config: EngineConfig;
+  features: readonly Feature[];
+  actors: ReadonlyMap<string, RunnableActor>;
+  projections: ReadonlyMap<string, Projection>;
+  channels: ReadonlyMap<string, ChannelRule>;
+  routes: readonly Route[];
+  checks: readonly Check[];
+  metrics: readonly Metric[];
+  migrations: readonly MigrationSet[];
+}
+
+function checkSettings(schema: TSchema, values: object, knownKeys: string[]): void {
+  const fault = compileCheck(closed(schema))(values);
+  if (!fault) return;
+  const isTopLevel = !knownKeys.some((key) => `${fault.path}.`.replace('[', '.').startsWith(`.${key}.`));
+  const remedy = isTopLevel ? `The keys are ${knownKeys.toSorted().join(', ')}.` : 'See docs/settings.md.';
+  throw new StartupError(`config${fault.path} ${fault.problem}.`, remedy);
+}
+
+function buildFeatures({ features = [], ...values }: Config): Feature[] {
+  if (!Array.isArray(features) || features.some((feature) => !feature?.name && !feature?.build)) {
+    throw new StartupError('config.features must be a list of features.', 'Make each one with defineFeature.');
+  }
+  const declared = features.flatMap((feature) => ('build' in feature ? Object.keys(feature.settings) : []));
+  const knownKeys = [...new Set(['features', ...Object.keys(EngineConfigSchema.properties), ...declared])];
+  const open = Object.fromEntries(declared.map((key) => [key, Type.Optional(Type.Unknown())]));
+  checkSettings(Type.Object({ ...open, ...EngineConfigSchema.properties }), values, knownKeys);
+
+  return features.map((feature: Feature | ConfigurableFeature) => {
+    if (!('build' in feature)) return feature;
+    const given = Object.entries(feature.settings).filter(([key]) => values[key] !== undefined);
+    const own = Object.fromEntries(given.map(([key]) => [key, values[key]]));
+    checkSettings(Type.Object(Object.fromEntries(given)), own, knownKeys);
+    return feature.build(own);
+  });
+}
+
+/** One value may be listed by several features. Two values may not share a name. */
+function byName<Part>(label: string, parts: readonly Part[], nameOf: (part: Part) => string): Map<string, Part> {
+  const named = new Map<string, Part>();
+  for (const part of parts) {
+    const name = nameOf(part);
+    if ((named.get(name) ?? part) !== part) {
+      throw new DefinitionError(`${label} "${name}"`, 'the name is used twice', 'Rename one of them.');
+    }
+    named.set(name, part);
+  }
+  return named;
+}
+
+export function assembleApp(config: Config): App {
+  const nameOf = ({ name }: { name: string }) => name;
+  const features = [...byName('Feature', buildFeatures(config), nameOf).values()];
+  const all = <Part>(pick: (feature: Feature) => readonly Part[] | undefined) =>
+    features.flatMap((feature) => pick(feature) ?? []);
+  const actors = byName(
+    'Actor',
+    all((feature) => feature.actors),
+    nameOf,
+  );
+  const projections = byName(
+    'Projection',
+    all((feature) => feature.projections),
+    nameOf,
+  );
+  byName('Webhook', config.webhooks ?? [], nameOf);
+  for (const { name, sources } of projections.values()) {
+    const stranger = Object.values(sources).find(({ actorType }) => !actors.has(actorType));
+    if (stranger) {
+      throw new DefinitionError(
+        `Projection "${name}"`,
+        `it follows "${stranger.actorType}"`,
+        'List that actor in a feature of the config.',
+      );
+    }
+  }
+
+  return {
+    config: withDefaults(config),
+    features,
+    actors,
+    projections,
+    channels: byName(
+      'Channel rule',
+      all((feature) => feature.channels),
+      ({ kind }) => kind,
+    ),
+    routes: [
+      ...byName(
+        'Route',
+        all((feature) => feature.routes),
+        ({ method, path }) => `${method} ${path.replaceAll(/:\w+/g, ':')}`,
+      ).values(),
+    ],
+    checks: [...new Set(all((feature) => feature.checks))],
+    metrics: [
+      ...byName(
+        'Metric',
+        all((feature) => feature.metrics),
+        nameOf,
+      ).values(),
+    ],
+    migrations: features.flatMap(({ name, migrations }) =>
+      migrations ? [{ name: name.toLowerCase(), folder: migrations }] : [],
+    ),
+  };
+}

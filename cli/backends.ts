@@ -1,0 +1,125 @@
+// Opens the outside world that the environment names: database, log, shared tier and workers.
+import type { MessagePort } from 'node:worker_threads';
+import type { Redis } from 'ioredis';
+import type { Database } from '../platform/database/database.ts';
+import { embeddedClient } from '../platform/database/embedded/client.ts';
+import { startEmbedded } from '../platform/database/embedded/embedded.ts';
+import { engineMigrations, migrate } from '../platform/database/migrate.ts';
+import { checkPostgres, openPostgres } from '../platform/database/postgres.ts';
+import { holdSingleNodeLock } from '../platform/database/single-node-lock.ts';
+import type { Log } from '../platform/log/log.ts';
+import { openTableLog } from '../platform/log/table-log.ts';
+import type { Environment } from '../platform/settings/environment.ts';
+import { openLocalTier } from '../platform/shared/local-tier.ts';
+import type { SharedTier } from '../platform/shared/shared-tier.ts';
+import { claimInstallation, type Installation } from '../platform/store/installation.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { PinnedWorker } from '../platform/workers/pinned-worker.ts';
+import type { StartStepper } from '../platform/workers/worker.ts';
+import type { ShardInput, ShardResult } from '../processor/shard.ts';
+import { ensureLiveCopies } from '../projections/copies.ts';
+import type { ProjectorInput, ProjectorResult } from '../projections/projector.ts';
+import type { App } from './app.ts';
+import type { Cleanup } from './cleanup.ts';
+import type { WorkerSetup } from './worker.ts';
+
+export interface Backends {
+  db: Database;
+  log: Log;
+  shared: SharedTier & { redis?: Redis };
+  installation: Installation;
+  startShard: StartStepper<ShardInput, ShardResult>;
+  startProjector: StartStepper<ProjectorInput, ProjectorResult>;
+  /** Resolves once the workers started so far have loaded the app. */
+  workersReady(): Promise<unknown>;
+}
+
+export interface Opening {
+  app: App;
+  environment: Environment;
+  configPath: string | undefined;
+  telemetry: Telemetry;
+  cleanup: Cleanup;
+  onFatal(error: Error): void;
+}
+
+async function openDatabase({ environment, telemetry: { logger }, cleanup, onFatal }: Opening) {
+  const { databaseUrl, dataDir, kafka } = environment;
+  if (!databaseUrl) {
+    const embedded = await startEmbedded(dataDir, logger, onFatal);
+    cleanup.add(() => embedded.close());
+    const db = embeddedClient(embedded.connect());
+    cleanup.add(() => db.close());
+    return { db, forWorker: (): string | MessagePort => embedded.connect() };
+  }
+  const db = openPostgres(databaseUrl, { logger, poolSize: 16 });
+  cleanup.add(() => db.close());
+  await checkPostgres(db);
+  if (!kafka) {
+    const lock = await holdSingleNodeLock(databaseUrl, onFatal);
+    cleanup.add(() => lock.release());
+  }
+  return { db, forWorker: () => databaseUrl };
+}
+
+/** Brings the database up to this release and this app, and ties it to the log. */
+export async function prepareDatabase(db: Database, app: App, openLog: () => Promise<Log>) {
+  await migrate(db, [engineMigrations, ...app.migrations]);
+  const log = await openLog();
+  const installation = await claimInstallation(db, log.partitionCount, log.identity);
+  await ensureLiveCopies(db, [...app.projections.values()]);
+  return { log, installation };
+}
+
+export async function openBackends(opening: Opening): Promise<Backends> {
+  const { app, environment, configPath, telemetry, cleanup } = opening;
+  const { kafka, redisUrl, logLevel } = environment;
+  const { config } = app;
+  const { logger } = telemetry;
+  const { db, forWorker } = await openDatabase(opening);
+  const { log, installation } = await prepareDatabase(db, app, async () => {
+    const opened = kafka
+      ? await (await import('../platform/log/kafka/kafka-log.ts')).openKafkaLog(
+          { ...kafka, partitionCount: config.partitions },
+          logger,
+        )
+      : await openTableLog(db, config.partitions, logger);
+    cleanup.add(() => opened.close());
+    return opened;
+  });
+
+  const redis = redisUrl ? { url: redisUrl, prefix: `hubbub:${installation.id}:` } : undefined;
+  const shared = redis
+    ? await (await import('../platform/shared/redis-tier.ts')).openRedisTier(redis.url, redis.prefix, logger)
+    : openLocalTier(logger);
+  cleanup.add(() => shared.close());
+
+  const workers: { ready(): Promise<unknown> }[] = [];
+  const inWorker =
+    <Input, Result>(role: WorkerSetup['role']): StartStepper<Input, Result> =>
+    (name, wake) => {
+      const worker = new PinnedWorker<WorkerSetup, Input, Result>({
+        name,
+        wake,
+        telemetry,
+        entry: new URL('./worker.js', import.meta.url),
+        // A projection's turn is a whole batch.
+        turnTimeoutMs: config.handlerTimeoutMs * (role === 'projections' ? 2 : 1),
+        heapMegabytes: config.workerHeapMegabytes,
+        setup() {
+          const database = forWorker();
+          const setup = { role, configPath, logLevel, database, redis, idKey: installation.idKey };
+          return { setup, ports: typeof database === 'string' ? [] : [database] };
+        },
+      });
+      workers.push(worker);
+      return worker;
+    };
+
+  return {
+    ...{ db, log, shared, installation },
+    startShard: inWorker('processor'),
+    startProjector: inWorker('projections'),
+    workersReady: () => Promise.all(workers.map((worker) => worker.ready())),
+  };
+}

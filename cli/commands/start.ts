@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import { signToken } from '../../ingress/tokens.ts';
+import { toError } from '../../platform/errors.ts';
+import { type Environment, readEnvironment } from '../../platform/settings/environment.ts';
+import { StartupError } from '../../platform/startup-error.ts';
+import { createLogger } from '../../platform/telemetry/logger.ts';
+import { Metrics } from '../../platform/telemetry/metrics.ts';
+import { noTracing } from '../../platform/telemetry/spans.ts';
+import type { App } from '../app.ts';
+import { openBackends } from '../backends.ts';
+import { Cleanup } from '../cleanup.ts';
+import { findConfig, loadApp } from '../load-app.ts';
+import { startNode } from '../node.ts';
+import { loadSecret } from '../secret.ts';
+
+/** Whatever is unfinished by then is safe in the log. */
+const STOP_LIMIT_MS = 9000;
+
+async function listen(server: FastifyInstance, { host, port }: Environment): Promise<string> {
+  await server.listen({ host, port, backlog: 8192 }).catch((error) => {
+    throw new StartupError(
+      `Cannot listen on ${host}:${port} (${toError(error).message}).`,
+      'Set HOST and PORT to a free address.',
+    );
+  });
+  const shownHost = host === '0.0.0.0' || host === '::' ? 'localhost' : host.includes(':') ? `[${host}]` : host;
+  return `http://${shownHost}:${(server.server.address() as AddressInfo).port}`;
+}
+
+const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+// Logs travel, so a token is printed only where it is of no use to anyone else: on loopback, under a made-up secret.
+function curlLine(address: string, app: App, environment: Environment, secret: string): string {
+  const example = app.features.find((feature) => feature.example)?.example;
+  const isLocal = !environment.secret && ['127.0.0.1', 'localhost', '::1'].includes(environment.host);
+  if (!example || !isLocal || !environment.routes.includes('writes')) return `curl ${address}/readyz`;
+  const token = signToken(secret, { sub: 'demo', name: 'Demo' });
+  const headers = [`Authorization: Bearer ${token}`, 'Content-Type: application/json', 'Prefer: wait=5'];
+  const options = [...headers.map((header) => `-H ${quoted(header)}`), `-d ${quoted(JSON.stringify(example.body))}`];
+  return `curl ${address}${example.path} ${options.join(' ')}`;
+}
+
+/** Serves until SIGTERM or SIGINT. */
+export async function start(): Promise<void> {
+  const environment = readEnvironment(process.env);
+  const configPath = findConfig(environment.configPath);
+  const app = await loadApp(configPath);
+  const secret = loadSecret(environment);
+  const logger = createLogger(environment.logLevel);
+  const cleanup = new Cleanup(logger);
+
+  const stopping = new AbortController();
+  const stopped = once(stopping.signal, 'abort');
+  const onFatal = (error: Error) => stopping.abort(error);
+  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort(signal));
+  void stopped.then(() =>
+    setTimeout(() => {
+      const { reason } = stopping.signal;
+      logger.warn({ err: reason instanceof Error ? reason : undefined }, 'stopping without waiting any longer');
+      process.exit(reason instanceof Error ? 1 : 0);
+    }, STOP_LIMIT_MS),
+  );
+
+  try {
+    const tracing = environment.tracing
+      ? await (await import('../../platform/telemetry/tracing.ts')).startTracing(environment.tracing)
+      : noTracing;
+    cleanup.add(() => tracing.close());
+    const telemetry = { logger, tracing, metrics: new Metrics(app.metrics) };
+    const backends = await openBackends({ app, environment, configPath, telemetry, cleanup, onFatal });
+    const { roles, routes: groups, previousSecret } = environment;
+    const secrets = previousSecret ? [secret, previousSecret] : [secret];
+    const { server } = await startNode({
+      app,
+      backends,
+      roles,
+      groups,
+      secrets,
+      clock: Date.now,
+      telemetry,
+      cleanup,
+      onFatal,
+    });
+    if (!stopping.signal.aborted) {
+      const address = await listen(server, environment);
+      console.log(`Hubbub is listening on ${address}\nTry it:\n${curlLine(address, app, environment, secret)}`);
+    }
+    await stopped;
+  } finally {
+    await cleanup.run();
+  }
+  if (stopping.signal.reason instanceof Error) throw stopping.signal.reason;
+}

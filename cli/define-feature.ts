@@ -1,0 +1,72 @@
+import type { Static, TSchema } from 'typebox';
+import type { ChannelRule, Check, Route } from '../ingress/define-route.ts';
+import type { NodeServices } from '../ingress/node-services.ts';
+import type { Database } from '../platform/database/database.ts';
+import { checkName, DefinitionError } from '../platform/errors.ts';
+import type { EngineOptions } from '../platform/settings/engine-config.ts';
+import type { Logger } from '../platform/telemetry/logger.ts';
+import type { Metric } from '../platform/telemetry/measurements.ts';
+import type { RunnableActor } from '../processor/define-actor.ts';
+import type { Projection } from '../projections/define-projection.ts';
+
+type Stop = () => unknown;
+
+export interface Feature {
+  name: string;
+  actors?: readonly RunnableActor[];
+  projections?: readonly Projection[];
+  routes?: readonly Route[];
+  checks?: readonly Check[];
+  channels?: readonly ChannelRule[];
+  metrics?: readonly Metric[];
+  /** A folder of files such as 001.do.tables.sql, for tables that are not a projection's. */
+  migrations?: URL;
+  /** A POST that any user may make. Start-up prints the first feature's as a curl line. */
+  example?: { path: string; body: object };
+  /** Runs on each ingress node before it listens. It may return a function to run when the node stops. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a start that returns nothing must be allowed
+  start?(node: NodeServices): void | Stop | Promise<void | Stop>;
+  /** Runs in each processor worker before its first message, for what effects need, such as a trained model. */
+  startWorker?(worker: { db: Database; logger: Logger }): unknown;
+}
+
+/** A feature that is built from keys of the config. */
+export interface ConfigurableFeature {
+  /** By top-level key. Several features may share a key, and each must then accept its value. */
+  settings: Record<string, TSchema>;
+  build(settings: Record<string, unknown>): Feature;
+}
+
+export interface Config extends EngineOptions {
+  /** Without this key, the features that ship with Hubbub. */
+  features?: readonly (Feature | ConfigurableFeature)[];
+  [featureSetting: string]: unknown;
+}
+
+export function defineFeature(feature: Feature): Feature {
+  checkName(`Feature "${feature.name}"`, feature.name);
+  return feature;
+}
+
+/** `build` gets the checked values of the keys that the config has. It runs once in each thread. */
+export function defineConfigurableFeature<Settings extends Record<string, TSchema>>(
+  settings: Settings,
+  build: (values: { [Key in keyof Settings]?: Static<Settings[Key]> }) => Feature,
+): ConfigurableFeature {
+  return { settings, build } as ConfigurableFeature;
+}
+
+export function defineMetric(
+  metric: Omit<Metric, 'labels' | 'type'> & Partial<Pick<Metric, 'labels' | 'type'>>,
+): Metric {
+  const { labels = [], type = 'counter' } = metric;
+  const bad = [metric.name, ...labels].find((name) => !/^[a-z_][a-z0-9_]*$/.test(name));
+  if (bad === undefined) return { ...metric, labels, type };
+  throw new DefinitionError(
+    `Metric "${metric.name}"`,
+    `"${bad}" is not a valid name`,
+    'Use lower-case letters, digits and underscores.',
+  );
+}
+
+export const defineConfig = (config: Config): Config => config;

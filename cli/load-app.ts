@@ -1,0 +1,43 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { extname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { toError } from '../platform/errors.ts';
+import { StartupError } from '../platform/startup-error.ts';
+import { type App, assembleApp } from './app.ts';
+import type { Config } from './define-feature.ts';
+
+const DEFAULT_FILE = 'hubbub.config.ts';
+
+export function findConfig(chosen: string | undefined): string | undefined {
+  const path = resolve(chosen ?? DEFAULT_FILE);
+  if (existsSync(path)) return path;
+  if (chosen === undefined) return undefined;
+  throw new StartupError(`HUBBUB_CONFIG names ${path}, which does not exist.`, 'Correct it, or unset it.');
+}
+
+async function readConfig(path: string): Promise<unknown> {
+  const extension = extname(path);
+  if (extension === '.json') return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  if (!/^\.[cm]?[jt]s$/.test(extension)) throw new Error('It must be a .ts, .js or .json file');
+  if (extension.endsWith('ts')) {
+    (await import('tsx/esm/api')).register();
+    (await import('tsx/cjs/api')).register();
+  }
+  const { default: exported } = await import(pathToFileURL(path).href);
+  // In a CommonJS package, the module's exports arrive as its default.
+  return exported?.__esModule ? exported.default : exported;
+}
+
+/** Each thread loads the config for itself, since functions cannot cross threads. */
+export async function loadApp(path: string | undefined): Promise<App> {
+  const config = (await (path ? readConfig(path) : Promise.resolve({})).catch((error) => {
+    const { name, message } = toError(error);
+    if (name === 'DefinitionError') throw error;
+    throw new StartupError(`The config ${path} cannot be loaded: ${message}.`, 'Correct the file.', { cause: error });
+  })) as Config | undefined;
+  if (typeof config !== 'object' || config === null || Array.isArray(config)) {
+    throw new StartupError(`The config ${path} is not an object.`, 'Write: export default defineConfig({ … }).');
+  }
+  const features = config.features ?? (await import('../features/index.ts')).standardFeatures;
+  return assembleApp({ ...config, features });
+}

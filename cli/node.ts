@@ -1,0 +1,116 @@
+// Starts the chosen roles of one node on its backends.
+import type { FastifyInstance } from 'fastify';
+import { guardDatabase } from '../ingress/guarded-database.ts';
+import { Health } from '../ingress/health.ts';
+import { startIngress } from '../ingress/ingress.ts';
+import { createServer } from '../ingress/server.ts';
+import { Tokens } from '../ingress/tokens.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { NodeRole, RouteGroup } from '../platform/settings/environment.ts';
+import { ChannelWatch } from '../platform/shared/channel-watch.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { type Processor, startProcessor } from '../processor/processor.ts';
+import { type Projections, startProjections } from '../projections/projections.ts';
+import { ViewCache } from '../projections/view-cache.ts';
+import { Ids } from '../protocol/ids.ts';
+import type { App } from './app.ts';
+import type { Backends } from './backends.ts';
+import type { Cleanup } from './cleanup.ts';
+
+/** How long a stopping node gives waiting requests to get their outcomes, and then slow clients to finish. */
+const WAITS_GRACE_MS = 1000;
+const REQUESTS_GRACE_MS = 4000;
+
+export interface NodeOptions {
+  app: App;
+  backends: Backends;
+  roles: readonly NodeRole[];
+  groups: readonly RouteGroup[];
+  secrets: readonly string[];
+  clock: Clock;
+  telemetry: Telemetry;
+  /** Stopping the node is running this. */
+  cleanup: Cleanup;
+  onFatal(error: Error): void;
+}
+
+export interface Node {
+  /** Not listening yet. */
+  server: FastifyInstance;
+  processor: Processor | undefined;
+  projections: Projections | undefined;
+}
+
+/** Ready means able to do some of its work: an ingress with only the log still takes writes. */
+function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): string | undefined {
+  const { isDatabaseUp } = health;
+  const isLogUp = backends.log.identity === 'table' ? isDatabaseUp : health.isLogUp;
+  const isReady = roles.includes('ingress')
+    ? (groups.includes('writes') && isLogUp) || (groups.some((group) => group !== 'writes') && isDatabaseUp)
+    : isDatabaseUp && (isLogUp || !roles.includes('processor'));
+  return isReady ? undefined : `The ${isDatabaseUp ? 'log' : 'database'} cannot be reached.`;
+}
+
+function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFatal }: NodeOptions) {
+  const { db, log, startShard, startProjector } = backends;
+  const common = { bus: backends.shared.bus, telemetry };
+  const names = [...app.projections.keys()];
+  const projections = roles.includes('projections')
+    ? startProjections({ ...common, names, startProjector, workerCount: app.config.projectionWorkers })
+    : undefined;
+  cleanup.add(() => projections?.stop());
+  const processor = roles.includes('processor')
+    ? startProcessor({ ...common, db, log, clock, startShard, onFatal, workerCount: app.config.processorWorkers })
+    : undefined;
+  cleanup.add(() => processor?.stop());
+  return { processor, projections };
+}
+
+async function serveApp(server: FastifyInstance, health: Health, options: NodeOptions) {
+  const { app, backends, groups, secrets, clock, telemetry, cleanup } = options;
+  const { bus, cache, redis } = backends.shared;
+  const db = guardDatabase(backends.db);
+  const watch = new ChannelWatch(db, bus, telemetry.logger);
+  cleanup.add(() => watch.stop());
+  const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
+  const ingress = await startIngress(server, {
+    ...app,
+    ...{ db, bus, redis, clock, groups, health, watch, telemetry },
+    log: backends.log,
+    ids: new Ids(backends.installation.idKey),
+    tokens: new Tokens(secrets, app.config.jwks, clock),
+    views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
+  });
+  cleanup.add(() => ingress.stop());
+  for (const feature of app.features) {
+    const stop = await feature.start?.(ingress.node);
+    if (stop) cleanup.add(stop);
+  }
+  return ingress;
+}
+
+export async function startNode(options: NodeOptions): Promise<Node> {
+  const { app, backends, roles, telemetry, cleanup } = options;
+  const { logger } = telemetry;
+  const health = new Health(backends.log, backends.db, logger);
+  cleanup.add(() => health.stop());
+  const { processor, projections } = startWorkRoles(options);
+  const server = await createServer({
+    origins: app.config.origins,
+    logger,
+    whyNotReady: () => whyNotReady(options, health),
+  });
+  const ingress = roles.includes('ingress') ? await serveApp(server, health, options) : undefined;
+  await Promise.all([server.ready(), backends.workersReady()]);
+
+  cleanup.add(async () => {
+    const timers = [
+      setTimeout(() => ingress?.endWaits(), WAITS_GRACE_MS),
+      setTimeout(() => server.server.closeAllConnections(), REQUESTS_GRACE_MS),
+      setInterval(() => server.server.closeIdleConnections(), 100),
+    ];
+    await server.close();
+    for (const timer of timers) clearTimeout(timer);
+  });
+  return { server, processor, projections };
+}
