@@ -25,6 +25,8 @@ import type { WorkerSetup } from './worker.ts';
 
 export interface Backends {
   db: Database;
+  /** Without it, admin queries use `db`. */
+  adminDb?: Database;
   log: Log;
   shared: SharedTier & { redis?: Redis };
   installation: Installation;
@@ -62,6 +64,17 @@ async function openDatabase({ environment, telemetry: { logger }, cleanup, onFat
   return { db, forWorker: () => databaseUrl };
 }
 
+async function openAdminDatabase({ environment, telemetry: { logger }, cleanup }: Opening) {
+  const { databaseUrl, replicaUrl, roles } = environment;
+  if (!databaseUrl || !roles.includes('ingress')) return undefined;
+  const variable = replicaUrl ? 'DATABASE_REPLICA_URL' : 'DATABASE_URL';
+  const options = { logger, variable, poolSize: 4, statementTimeoutMs: 5000, isReadOnly: true };
+  const db = openPostgres(replicaUrl ?? databaseUrl, options);
+  cleanup.add(() => db.close());
+  if (replicaUrl) await checkPostgres(db, variable);
+  return db;
+}
+
 /** Brings the database up to this release and this app, and ties it to the log. */
 export async function prepareDatabase(db: Database, app: App, openLog: () => Promise<Log>) {
   await migrate(db, [engineMigrations, ...app.migrations]);
@@ -77,6 +90,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
   const { config } = app;
   const { logger } = telemetry;
   const { db, forWorker } = await openDatabase(opening);
+  const adminDb = await openAdminDatabase(opening);
   const { log, installation } = await prepareDatabase(db, app, async () => {
     const opened = kafka
       ? await (await import('../platform/log/kafka/kafka-log.ts')).openKafkaLog(
@@ -117,7 +131,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
     };
 
   return {
-    ...{ db, log, shared, installation },
+    ...{ db, adminDb, log, shared, installation },
     startShard: inWorker('processor'),
     startProjector: inWorker('projections'),
     workersReady: () => Promise.all(workers.map((worker) => worker.ready())),

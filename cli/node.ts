@@ -76,6 +76,7 @@ async function serveApp(server: FastifyInstance, health: Health, options: NodeOp
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, watch, telemetry },
+    adminDb: guardDatabase(backends.adminDb ?? backends.db),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
     tokens: new Tokens(secrets, app.config.jwks, clock),

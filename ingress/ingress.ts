@@ -17,7 +17,7 @@ import { OutcomeWaits } from './outcome-waits.ts';
 import { serveSockets } from './sockets/sockets.ts';
 import type { Tokens } from './tokens.ts';
 
-export interface IngressServices extends Pick<NodeServices, 'db' | 'views' | 'bus' | 'redis' | 'clock'> {
+export interface IngressServices extends Pick<NodeServices, 'db' | 'adminDb' | 'views' | 'bus' | 'redis' | 'clock'> {
   config: EngineConfig;
   groups: readonly RouteGroup[];
   actors: ReadonlyMap<string, ActorType>;
@@ -47,6 +47,7 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
   const waits = new OutcomeWaits(db, bus, logger);
   const node: NodeServices = {
     ...{ db, views, bus, redis, clock, ids, logger },
+    adminDb: services.adminDb,
     read: entryReader(db),
     async submit(event, caller) {
       await inbox.append(event, inbox.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { Addressed, Source } from '../platform/actor-type.ts';
 import type { Clock } from '../platform/clock.ts';
-import type { Database } from '../platform/database/database.ts';
+import type { Database, Sql } from '../platform/database/database.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
@@ -13,6 +13,11 @@ import type { Ids } from '../protocol/ids.ts';
 export interface NodeServices {
   /** An outage surfaces as a 503 Problem. */
   db: Database;
+  /**
+   * For admin and moderator queries, so that they cannot starve readers: a small read-only pool with a short timeout.
+   * It is on DATABASE_REPLICA_URL if that is set, and may then trail `db`.
+   */
+  adminDb: Sql;
   views: Views;
   ids: Pick<Ids, 'create' | 'isValid'>;
   /** Hints to every node. Start your topics with your feature's name. */

@@ -4,7 +4,12 @@ import type { Database, Sql } from './database.ts';
 import { withDeadline } from './deadline.ts';
 import { frozenSessionSweeper } from './frozen-sessions.ts';
 import { PooledDatabase, type Watch } from './pooled-database.ts';
-import { configureSession, connectionConfig, explainConnectionFailure } from './postgres-connection.ts';
+import {
+  configureSession,
+  connectionConfig,
+  connectTimeoutMs,
+  explainConnectionFailure,
+} from './postgres-connection.ts';
 
 const oldestMajorVersion = 15;
 const sweepIntervalMs = 2000;
@@ -18,6 +23,7 @@ export interface PostgresOptions {
   statementTimeoutMs?: number;
   /** The setting that the URL came from, for error messages. */
   variable?: string;
+  isReadOnly?: boolean;
 }
 
 export interface PoolStats {
@@ -36,7 +42,7 @@ class Postgres extends PooledDatabase {
 
 /** Connects only when first used, so that it can be opened during an outage. */
 export function openPostgres(url: string, options: PostgresOptions): Database & { poolStats(): PoolStats } {
-  const { logger, poolSize = 10, statementTimeoutMs = 30_000, variable = 'DATABASE_URL' } = options;
+  const { logger, poolSize = 10, statementTimeoutMs = 30_000, variable = 'DATABASE_URL', isReadOnly } = options;
   const config = connectionConfig(url, variable);
   const sweep = frozenSessionSweeper(config, logger);
 
@@ -61,7 +67,10 @@ export function openPostgres(url: string, options: PostgresOptions): Database & 
       ...config,
       max: poolSize,
       // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits this, whatever its types say
-      onConnect: (client) => configureSession(client, statementTimeoutMs),
+      async onConnect(client) {
+        await configureSession(client, statementTimeoutMs);
+        if (isReadOnly) await withDeadline(client.query('set default_transaction_read_only = on'), connectTimeoutMs);
+      },
     },
     watch,
   );

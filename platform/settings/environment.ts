@@ -28,6 +28,8 @@ export interface Environment {
   routes: readonly RouteGroup[];
   logLevel: string;
   databaseUrl?: string;
+  /** Takes admin and moderator queries. */
+  replicaUrl?: string;
   /** Present exactly when `kafka` is. */
   redisUrl?: string;
   kafka?: Omit<KafkaSettings, 'partitionCount'>;
@@ -52,6 +54,9 @@ function readUrl(env: Variables, name: string, example: string, protocols: strin
   if (value === undefined || (URL.canParse(value) && protocols.includes(new URL(value).protocol))) return value;
   throw new StartupError(`${name} is not a ${protocols.join(' or ')} URL.`, `Write it like ${example}.`);
 }
+
+const readPostgresUrl = (env: Variables, name: string) =>
+  readUrl(env, name, 'postgres://user:password@host:5432/name', ['postgres:', 'postgresql:']);
 
 function readSecret(env: Variables, name: string): string | undefined {
   const secret = env[name];
@@ -82,7 +87,10 @@ function readTracing(env: Variables): TracingSettings | undefined {
   return { exporter: otlp ? 'otlp' : 'jaeger', endpoint, serviceName, hasSampler: 'OTEL_TRACES_SAMPLER' in env };
 }
 
-function checkMode({ kafka, databaseUrl, redisUrl, secret, roles }: Environment): void {
+function checkMode({ kafka, databaseUrl, replicaUrl, redisUrl, secret, roles }: Environment): void {
+  if (replicaUrl && !databaseUrl) {
+    throw new StartupError('DATABASE_REPLICA_URL is set without DATABASE_URL.', 'Set both, or neither.');
+  }
   if (kafka || redisUrl) {
     const needed = { KAFKA_BROKERS: kafka, DATABASE_URL: databaseUrl, REDIS_URL: redisUrl, HUBBUB_SECRET: secret };
     const missing = Object.entries(needed).flatMap(([name, value]) => (value ? [] : [name]));
@@ -110,7 +118,8 @@ export function readEnvironment(variables: Variables): Environment {
     roles: readChoices(env, 'HUBBUB_ROLES', NODE_ROLES) ?? NODE_ROLES,
     routes: readChoices(env, 'HUBBUB_ROUTES', ROUTE_GROUPS) ?? ROUTE_GROUPS,
     logLevel: readChoices(env, 'HUBBUB_LOG_LEVEL', LOG_LEVELS)?.[0] ?? 'info',
-    databaseUrl: readUrl(env, 'DATABASE_URL', 'postgres://user:password@host:5432/name', ['postgres:', 'postgresql:']),
+    databaseUrl: readPostgresUrl(env, 'DATABASE_URL'),
+    replicaUrl: readPostgresUrl(env, 'DATABASE_REPLICA_URL'),
     redisUrl: readUrl(env, 'REDIS_URL', 'redis://host:6379', ['redis:', 'rediss:']),
     kafka: readKafkaSettings(env),
     tracing: readTracing(env),
