@@ -1,0 +1,3 @@
+export * from './awaitable.ts';
+export * from './lists.ts';
+export * from './schemas.ts';
