@@ -65,8 +65,14 @@ async function migrateSet(tx: Transaction, set: MigrationSet): Promise<void> {
     // A checkout with other line endings has the same checksums.
     newline: 'LF',
     execQuery: async (text) => ({ rows: await tx.query(text) }),
-    execSqlScript: (text) => tx.script(text),
+    execSqlScript: (text) => tx.script(text.replace(/^\uFEFF/, '')),
   });
+  if ((await postgrator.getMigrations()).length === 0) {
+    throw new StartupError(
+      `The migrations of "${set.name}" cannot be listed in ${set.folder}.`,
+      'Move them to a path without backslashes or braces.',
+    );
+  }
   await refuseIfTooOld(tx, set, await postgrator.getMaxVersion());
 
   let running: Postgrator.Migration | undefined;

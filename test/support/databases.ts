@@ -1,10 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import { pino } from 'pino';
+import { beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { startEmbedded } from '../../dist/platform/database/embedded/embedded.js';
+import type { Database } from '../../platform/database/database.ts';
+import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
+import { openPostgres } from '../../platform/database/postgres.ts';
 import { services } from './services.ts';
 
 export const silentLogger = pino({ level: 'silent' });
@@ -56,4 +61,28 @@ export async function seedEmbedded(folder: string) {
   }
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   cpSync(template, folder, { recursive: true });
+}
+
+/** A new folder that is removed when the running test ends. */
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'hubbub-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** One database for all the tests of a file, emptied before each: Postgres in cluster mode, otherwise in memory. */
+export function useEmptyDatabase() {
+  const current = {} as { db: Database };
+  beforeAll(async () => {
+    const created = process.env.TEST_MODE === 'cluster' ? await createDatabase() : undefined;
+    current.db = created ? openPostgres(created.url, { logger: silentLogger }) : await openInMemory();
+    return async () => {
+      await current.db.close();
+      await created?.drop();
+    };
+  });
+  beforeEach(async () => {
+    await current.db.query('drop schema if exists hubbub, hubbub_app cascade');
+  });
+  return current;
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { onTestFinished } from 'vitest';
 
 export type TcpProxy = Awaited<ReturnType<typeof startTcpProxy>>;
 
@@ -77,4 +78,11 @@ export async function startTcpProxy(target: string | number) {
       await once(server.close(), 'close');
     },
   };
+}
+
+/** A proxy that is closed when the running test ends. */
+export async function proxyForTest(target: string | number) {
+  const proxy = await startTcpProxy(target);
+  onTestFinished(() => proxy.close());
+  return proxy;
 }

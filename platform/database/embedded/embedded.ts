@@ -27,14 +27,22 @@ export async function startEmbedded(
   onDeath: (error: Error) => void = crash,
 ): Promise<Embedded> {
   const { dataFolder, release } = await claimFolder(folder);
-  const worker = new Worker(new URL('./thread.js', import.meta.url), { workerData: dataFolder });
+  const worker = new Worker(new URL('./thread.js', import.meta.url), {
+    workerData: dataFolder,
+    // With less, deep recursion overflows the thread's stack before Postgres sees it coming and refuses the statement.
+    resourceLimits: { stackSizeMb: 64 },
+  });
   let reason = 'its thread ended';
   let closing = false;
+  let running = true;
 
   worker.on('error', (error) => {
     reason = error.message;
   });
-  const exited = new Promise((resolve) => worker.once('exit', resolve)).then(release);
+  const exited = new Promise((resolve) => worker.once('exit', resolve)).then(() => {
+    running = false;
+    release();
+  });
   const ready = new Promise<boolean>((resolve) => {
     worker.on('message', (message: FromThread) => {
       if (message.kind === 'ready') resolve(true);
@@ -60,7 +68,8 @@ export async function startEmbedded(
   return {
     connect() {
       const { port1, port2 } = new MessageChannel();
-      worker.postMessage({ kind: 'connect', port: port1 } satisfies ToThread, [port1]);
+      if (running) worker.postMessage({ kind: 'connect', port: port1 } satisfies ToThread, [port1]);
+      else port1.close();
       return port2;
     },
     async close() {
