@@ -106,7 +106,7 @@ export function assembleApp(config: Config): App {
         ({ method, path }) => `${method} ${path.replaceAll(/:\w+/g, ':')}`,
       ).values(),
     ],
-    checks: [...new Set(all((feature) => feature.checks))],
+    checks: [...new Set([...all((feature) => feature.checks), ...all((feature) => feature.finalChecks)])],
     metrics: [
       ...byName(
         'Metric',

@@ -17,6 +17,8 @@ export interface Feature {
   projections?: readonly Projection[];
   routes?: readonly Route[];
   checks?: readonly Check[];
+  /** Checks that run only for writes which every feature's `checks` have passed, such as one that charges a quota. */
+  finalChecks?: readonly Check[];
   channels?: readonly ChannelRule[];
   metrics?: readonly Metric[];
   /** A folder of files such as 001.do.tables.sql, for tables that are not a projection's. */
