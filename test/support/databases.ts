@@ -1,16 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import pg from 'pg';
 import { pino } from 'pino';
 import { beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { startEmbedded } from '../../dist/platform/database/embedded/embedded.js';
+import { createDatabase, runSql, services } from '../../loadtest/lab/services.ts';
 import type { Database } from '../../platform/database/database.ts';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
 import { openPostgres } from '../../platform/database/postgres.ts';
-import { services } from './services.ts';
 
 export const silentLogger = pino({ level: 'silent' });
 
@@ -20,27 +18,10 @@ export function recordingLogger() {
   return { lines, logger: pino({}, { write: (line) => lines.push(JSON.parse(line)) }) };
 }
 
-/** Runs one statement on the shared Postgres, outside any test's database. */
-export async function administer(text: string) {
-  const client = new pg.Client(services.databaseUrl);
-  await client.connect();
-  try {
-    return (await client.query(text)).rows;
-  } finally {
-    await client.end();
-  }
-}
+export { createDatabase };
 
-/** An empty database on the shared Postgres. `options` go after CREATE DATABASE and its name. */
-export async function createDatabase(options = '') {
-  const name = `test_${randomBytes(8).toString('hex')}`;
-  await administer(`create database ${name} ${options}`);
-  return {
-    name,
-    url: Object.assign(new URL(services.databaseUrl), { pathname: `/${name}` }).href,
-    drop: async () => void (await administer(`drop database if exists ${name} with (force)`)),
-  };
-}
+/** Runs one statement on the shared Postgres, outside any test's database. */
+export const administer = (text: string) => runSql(services.databaseUrl, text);
 
 /** Puts an empty embedded database in the folder that `startEmbedded` will get, which spares it a first start. */
 export async function seedEmbedded(folder: string) {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import kafkajs from 'kafkajs';
 import { onTestFinished } from 'vitest';
+import { deleteTopics } from '../../loadtest/lab/services.ts';
 import { openKafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import { readKafkaSettings } from '../../platform/log/kafka/kafka-settings.ts';
 import { createLogger } from '../../platform/telemetry/logger.ts';
@@ -25,12 +26,7 @@ export async function withAdmin(use, brokers = services.kafkaBrokers) {
 }
 
 /** Removes from the shared broker those of these topics that exist. */
-export function deleteTopics(names) {
-  return withAdmin(async (admin) => {
-    const topics = (await admin.listTopics()).filter((topic) => names.includes(topic));
-    if (topics.length > 0) await admin.deleteTopics({ topics });
-  });
-}
+export { deleteTopics };
 
 export function openLog(env, partitionCount = 4) {
   const settings = readKafkaSettings({ KAFKA_BROKERS: services.kafkaBrokers, KAFKA_TOPIC: newTopicName(), ...env });

@@ -1,16 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
-import { createSigner } from 'fast-jwt';
+import { tokenFor } from '../../loadtest/lab/client.ts';
+import { SECRET } from '../../loadtest/lab/installation.ts';
+import { HUBBUB_MAIN as MAIN, ServerProcess } from '../../loadtest/lab/server-process.ts';
 import { TestSocket } from './socket.ts';
 
-export const SECRET = 'a-secret-for-tests-of-at-least-32-bytes';
-export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-const sign = createSigner({ key: SECRET, noTimestamp: true });
-
-export function tokenFor(sub: string, claims: object = {}): string {
-  return sign({ sub, name: sub, exp: Math.floor(Date.now() / 1000) + 3600, ...claims });
-}
+export { MAIN, SECRET, tokenFor };
 
 export interface RequestOptions {
   /** A user's id, for a token without roles. */
@@ -35,46 +30,7 @@ export async function runCommand(args: string[], env: Record<string, string>, cw
 }
 
 /** One `hubbub start` process. Its address changes with each start. */
-export class HubbubNode {
-  url = '';
-  output = '';
-  process: ChildProcess;
-  env: Record<string, string>;
-  readonly #cwd: string;
-
-  constructor(env: Record<string, string>, cwd: string) {
-    this.env = env;
-    this.#cwd = cwd;
-  }
-
-  async start(env: Record<string, string> = {}) {
-    Object.assign(this.env, env);
-    this.output = '';
-    this.process = spawn(process.execPath, [MAIN, 'start'], {
-      cwd: this.#cwd,
-      env: { PATH: process.env.PATH, ...this.env },
-    });
-    await new Promise<void>((resolve, reject) => {
-      for (const stream of [this.process.stdout, this.process.stderr]) {
-        stream.setEncoding('utf8').on('data', (text) => {
-          this.output += text;
-          if (process.env.SHOW_LOGS) process.stderr.write(text);
-          this.url = /listening on (\S+)\n/.exec(this.output)?.[1] ?? '';
-          if (this.url) resolve();
-        });
-      }
-      this.process.on('close', (code) => reject(new Error(`Hubbub exited with ${code}:\n${this.output}`)));
-    });
-  }
-
-  async stop(signal: NodeJS.Signals = 'SIGTERM') {
-    if (this.process.exitCode === null && this.process.signalCode === null) {
-      this.process.kill(signal);
-      await once(this.process, 'exit');
-    }
-    return this.process.exitCode;
-  }
-
+export class HubbubNode extends ServerProcess {
   async request(method: string, path: string, { as, token = as && tokenFor(as), body, headers }: RequestOptions = {}) {
     const isRaw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
     const response = await fetch(this.url + path, {

@@ -1,0 +1,37 @@
+// Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { MODES, type Mode } from './lab/installation.ts';
+import { likes } from './likes.ts';
+import { replay } from './replay.ts';
+
+function count(text: string): number {
+  if (!/^\d{1,8}$/.test(text)) throw new InvalidArgumentError('Use a whole number.');
+  return Number(text);
+}
+
+const mode = (preset: Mode) =>
+  new Option('--mode <mode>', 'postgres and cluster need `npm run services:start`').choices(MODES).default(preset);
+
+const program = new Command('npm run loadtest --');
+program
+  .command('likes', { isDefault: true })
+  .description('likes a second, on 10,000 keys and on one, beside one Postgres statement a like')
+  .addOption(mode('postgres'))
+  .option('--rounds <count>', 'for each server', count, 3)
+  .option('--seconds <count>', 'of each round', count, 10)
+  .option('--connections <count>', 'that send at once', count, 256)
+  .action(likes);
+program
+  .command('replay')
+  .description("send a forum's reply trees, and check every thread and count")
+  .argument('<file>', 'CSV with the columns id and parent_id')
+  .addOption(mode('embedded'))
+  .option('--kills <count>', 'times to kill -9 and restart every node on the way', count, 0)
+  .action(replay);
+
+// Exiting is what ends the servers.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+await program.parseAsync().catch((error: Error) => {
+  console.error(error.message);
+  process.exit(1);
+});
