@@ -38,6 +38,10 @@ export async function loadApp(path: string | undefined): Promise<App> {
   if (typeof config !== 'object' || config === null || Array.isArray(config)) {
     throw new StartupError(`The config ${path} is not an object.`, 'Write: export default defineConfig({ … }).');
   }
+  return appFrom(config);
+}
+
+export async function appFrom(config: Config): Promise<App> {
   const features = config.features ?? (await import('../features/index.ts')).standardFeatures;
   return assembleApp({ ...config, features });
 }
