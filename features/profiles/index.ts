@@ -1,0 +1,31 @@
+// Names, pictures and badges. Other features store a user's id alone, and look the rest up when they answer.
+import { defineFeature, defineWrite, type NodeServices, Type } from '../../index.ts';
+import { UserId } from '../common/index.ts';
+import { directory, profileFields, shardOf } from './directory.ts';
+import { TokenFeed } from './token-feed.ts';
+
+export { loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
+
+const feeds = new WeakMap<NodeServices, TokenFeed>();
+
+const setProfile = defineWrite({
+  method: 'PUT',
+  path: '/v1/users/:id',
+  summary: "Set a user's name, picture or badges. What is left out stays, and null clears.",
+  allow: ['service'],
+  params: Type.Object({ id: UserId }),
+  body: Type.Object(profileFields),
+  event: ({ params: { id }, body }) => directory.to(shardOf(id), 'set', { id, ...body }),
+});
+
+export const profiles = defineFeature({
+  name: 'profiles',
+  actors: [directory],
+  routes: [setProfile],
+  checks: [(_, request) => feeds.get(request.node)?.note(request)],
+  start(node) {
+    const feed = new TokenFeed(node);
+    feeds.set(node, feed);
+    return () => feed.stop();
+  },
+});
