@@ -12,4 +12,5 @@ for (const folder of ['platform', 'features']) {
     filter: (path) => path.endsWith('.sql') || statSync(path).isDirectory(),
   });
 }
+cpSync('cli/template', 'dist/cli/template', { recursive: true });
 chmodSync('dist/cli/main.js', 0o755);

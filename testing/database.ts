@@ -16,8 +16,9 @@ const DROP_EVERYTHING = `
 
 /** An empty database in memory, which nobody else uses until it is released. */
 export async function borrowDatabase(): Promise<{ db: Database; release(): Promise<void> }> {
-  const server =
-    idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams({ fsync: 'off' }) }));
+  // The startup progress timer would keep the process alive for 10 s.
+  const settings = { fsync: 'off', log_startup_progress_interval: '0' };
+  const server = idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams(settings) }));
   const db = server.connect();
   return {
     db,
