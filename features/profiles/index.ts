@@ -4,7 +4,7 @@ import { UserId } from '../common/index.ts';
 import { directory, profileFields, shardOf } from './directory.ts';
 import { TokenFeed } from './token-feed.ts';
 
-export { loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
+export { loadProfile, loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
 
 const feeds = new WeakMap<NodeServices, TokenFeed>();
 

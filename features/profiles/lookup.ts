@@ -1,6 +1,6 @@
-import { readSource, type Sql, type Static, Type } from '../../index.ts';
+import { type NodeServices, readSource, type Sql, type Static, Type } from '../../index.ts';
 import { Nullable } from '../common/index.ts';
-import { directory, shardOf } from './directory.ts';
+import { directory, type StoredProfile, shardOf } from './directory.ts';
 
 /** A rename raises no channel, so a view that embeds profiles takes this as its `maxAgeMs`. */
 export const PROFILE_AGE_MS = 500;
@@ -13,13 +13,19 @@ export const ProfileSchema = Type.Object({
 });
 export type Profile = Static<typeof ProfileSchema>;
 
+function toProfile(id: string, { name, picture, badges }: StoredProfile = {}): Profile {
+  return { id, name: name ?? null, picture: picture ?? null, badges: badges ?? [] };
+}
+
 /** One query, however many ids. A user of whom nothing is known has no name and no picture. */
 export async function loadProfiles(sql: Sql, ids: Iterable<string>): Promise<(id: string) => Profile> {
   const keys = [...new Set(ids)].map((id) => ({ actorKey: shardOf(id), key: id }));
   const stored = keys.length > 0 ? await readSource(sql, directory.collections.users, keys) : [];
   const byId = new Map(keys.map(({ key }, index) => [key, stored[index]]));
-  return (id) => {
-    const { name, picture, badges } = byId.get(id) ?? {};
-    return { id, name: name ?? null, picture: picture ?? null, badges: badges ?? [] };
-  };
+  return (id) => toProfile(id, byId.get(id));
+}
+
+/** Calls made together share one query. */
+export async function loadProfile(node: NodeServices, id: string): Promise<Profile> {
+  return toProfile(id, await node.read(directory.collections.users, shardOf(id), id));
 }

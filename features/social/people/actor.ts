@@ -1,0 +1,58 @@
+import { type ActorContext, collection, defineActor, type NodeServices, Type } from '../../../index.ts';
+import { Nothing, UserId } from '../../common/index.ts';
+import { inbox } from '../../notifications/index.ts';
+
+/** Each holds the time when it began. */
+const collections = { followers: collection<number>(), blocked: collection<number>() };
+type Context = Pick<ActorContext<{ followerCount: number }, typeof collections>, 'state' | 'entries'>;
+
+function dropFollower({ state, entries }: Context, userId: string): void {
+  if (!entries.followers.has(userId)) return;
+  entries.followers.delete(userId);
+  state.followerCount--;
+}
+
+const Other = Type.Object({ userId: UserId });
+
+/** A follow goes to the one who is followed, so that the same actor decides on it and on a block. */
+export const person = defineActor({
+  name: 'person',
+  state: () => ({ followerCount: 0 }),
+  collections,
+  messages: {
+    follow: {
+      schema: Nothing,
+      handle(context) {
+        const { followers, blocked } = context.entries;
+        const by = context.caller.id;
+        if (blocked.has(by)) context.reject('blocked', 'This user does not accept your follow.');
+        if (followers.has(by)) return;
+        followers.set(by, context.acceptedAt);
+        context.state.followerCount++;
+        context.send(inbox, context.key, 'followed', { by });
+      },
+    },
+    dropFollower: { schema: Other, handle: (context, { userId }) => dropFollower(context, userId) },
+    block: {
+      schema: Other,
+      handle(context, { userId }): void {
+        if (!context.entries.blocked.has(userId)) context.entries.blocked.set(userId, context.acceptedAt);
+        dropFollower(context, userId);
+        context.send(person, userId, 'dropFollower', { userId: context.key });
+        context.send(inbox, context.key, 'mute', { userId, muted: true });
+      },
+    },
+    unblock: {
+      schema: Other,
+      handle(context, { userId }) {
+        context.entries.blocked.delete(userId);
+        context.send(inbox, context.key, 'mute', { userId, muted: false });
+      },
+    },
+  },
+});
+
+/** Whether the first user has blocked the second. */
+export async function hasBlocked(node: NodeServices, userId: string, otherId: string): Promise<boolean> {
+  return (await node.read(person.collections.blocked, userId, otherId)) !== undefined;
+}
