@@ -16,9 +16,7 @@ const DROP_EVERYTHING = `
 
 /** An empty database in memory, which nobody else uses until it is released. */
 export async function borrowDatabase(): Promise<{ db: Database; release(): Promise<void> }> {
-  // The startup progress timer would keep the process alive for 10 s.
-  const settings = { fsync: 'off', log_startup_progress_interval: '0' };
-  const server = idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams(settings) }));
+  const server = idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams({ fsync: 'off' }) }));
   const db = server.connect();
   return {
     db,
@@ -29,6 +27,8 @@ export async function borrowDatabase(): Promise<{ db: Database; release(): Promi
         // Nothing else ever vacuums the catalogue or recycles the write-ahead log.
         await db.query('vacuum pg_class, pg_attribute, pg_depend, pg_type');
         await db.query('checkpoint');
+        // Postgres's alarm for unflushed statistics would hold the process for 10 s. An earlier one takes its place.
+        await db.batch([{ text: 'set local statement_timeout = 200' }, { text: 'select pg_stat_force_next_flush()' }]);
       } finally {
         await db.close();
       }
