@@ -1,0 +1,100 @@
+// Days and periods in English and Chinese. chrono reads the days; it takes "last week" for one day, so periods are ours.
+import type { ParsedComponents } from 'chrono-node';
+import * as english from 'chrono-node/en';
+import * as chinese from 'chrono-node/zh';
+import type { Found } from './slots.ts';
+
+type Unit = 'day' | 'week' | 'month' | 'year';
+type Span = [from: Date, to: Date];
+
+const WORDS = (...lists: string[]) =>
+  new Map(lists.flatMap((list) => list.split(' ').map((word, index) => [word, index + 1] as const)));
+const COUNTS = WORDS('one two three four five six seven eight nine ten', '一 二 三 四 五 六 七 八 九 十', '1 两');
+const UNITS: Record<string, Unit> = { 天: 'day', 周: 'week', 星期: 'week', 礼拜: 'week', 月: 'month', 年: 'year' };
+const STEPS: Record<string, number> = { last: -1, previous: -1, next: 1, 上上: -2, 上: -1, 去: -1, 下: 1, 明: 1 };
+
+const CALENDAR_PERIODS = [
+  /(?<!\b(?:the|(?:mon|tues|wednes|thurs|fri|satur|sun)day(?: of)?) )\b(last|previous|this|next) (week|month|year)\b/gi,
+  /(上上|上|这|本|下)个?(周|星期|礼拜|月)(?![一二三四五六日天末]|\d+[号日])/g,
+  /(去|今|明)(年)(?![\d一二三四五六七八九十]+月)/g,
+];
+const ROLLING_PERIODS = [
+  /\b(?:(?:the )?(?:last|past)|the (next)|(next)) (?:(\d{1,3}|[a-z]+) )?(day|week|month|year)s?\b/gi,
+  /(?:最近|过去|近|(未来)|(接下来))的?(\d{1,3}|[一二两三四五六七八九十])个?(天|周|星期|礼拜|月|年)/g,
+];
+/** 01/02/2026 is January to some and February to others. */
+const AMBIGUOUS = /(?<![\d/.-])(0?[1-9]|1[0-2])[/.-](?!0?\1(?!\d))(0?[1-9]|1[0-2])(?!\d)/;
+
+const dayOf = (year: number, month: number, day: number) => new Date(Date.UTC(year, month, day));
+const iso = (date: Date) => date.toISOString().slice(0, 10);
+
+function shift(date: Date, unit: Unit, count: number): Date {
+  const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
+  if (unit === 'day' || unit === 'week') return dayOf(year, month, day + count * (unit === 'week' ? 7 : 1));
+  const toMonth = month + count * (unit === 'year' ? 12 : 1);
+  return dayOf(year, toMonth, Math.min(day, dayOf(year, toMonth + 1, 0).getUTCDate()));
+}
+
+/** Weeks start on Monday. */
+function periodAround(date: Date, unit: Unit): Span {
+  const start =
+    unit === 'week'
+      ? shift(date, 'day', -((date.getUTCDay() + 6) % 7))
+      : dayOf(date.getUTCFullYear(), unit === 'month' ? date.getUTCMonth() : 0, 1);
+  return [start, shift(shift(start, unit, 1), 'day', -1)];
+}
+
+const unitOf = (word = '') => UNITS[word] ?? (word.toLowerCase() as Unit);
+
+function calendarPeriod([, step = '', word]: RegExpExecArray, today: Date): Span {
+  return periodAround(shift(today, unitOf(word), STEPS[step.toLowerCase()] ?? 0), unitOf(word));
+}
+
+function rollingPeriod([, ahead, alsoAhead, digits = '1', word]: RegExpExecArray, today: Date): Span | undefined {
+  const count = COUNTS.get(digits.toLowerCase()) ?? Number(digits);
+  if (!count) return undefined;
+  return ahead || alsoAhead ? [today, shift(today, unitOf(word), count)] : [shift(today, unitOf(word), -count), today];
+}
+
+function spanOf(parts: ParsedComponents, today: Date, direction: 'past' | 'future', text: string): Span {
+  let day = dayOf(parts.get('year') as number, (parts.get('month') as number) - 1, parts.get('day') as number);
+  const isWeekday = parts.isCertain('weekday') && !parts.isCertain('day');
+  const spanAt = (date: Date): Span =>
+    isWeekday || parts.isCertain('day') ? [date, date] : periodAround(date, 'month');
+  if (parts.isCertain('year') || /last|this|next|[上这本下去今明]/i.test(text)) return spanAt(day);
+  const [from, to] = spanAt(day);
+  if (direction === 'past' && from > today) day = shift(day, isWeekday ? 'week' : 'year', -1);
+  if (direction === 'future' && to < today) day = shift(day, isWeekday ? 'week' : 'year', 1);
+  return spanAt(day);
+}
+
+/** `todayIso` is the customer's own day, so no time zone comes into the sums. */
+export function findDates(text: string, todayIso: string, direction: 'past' | 'future'): Found[] {
+  const today = new Date(todayIso);
+  const found: Found[] = [];
+  function add(start: number, length: number, span: Span | undefined) {
+    const end = start + length;
+    if (!span || !(span[0] <= span[1]) || found.some((other) => other.start < end && start < other.end)) return;
+    found.push({ value: { from: iso(span[0]), to: iso(span[1]) }, start, end });
+  }
+  for (const [patterns, read] of [
+    [CALENDAR_PERIODS, calendarPeriod],
+    [ROLLING_PERIODS, rollingPeriod],
+  ] as const) {
+    for (const match of patterns.flatMap((pattern) => [...text.matchAll(pattern)])) {
+      add(match.index, match[0].length, read(match, today));
+    }
+  }
+  // Without a zone chrono works in the machine's own, where this is noon of the customer's day.
+  const noon = new Date(`${todayIso}T12:00`);
+  for (const { index, text: words, start, end } of [chinese, english].flatMap((reader) => reader.parse(text, noon))) {
+    const namesDay = (['day', 'weekday', 'month'] as const).some((part) => start.isCertain(part));
+    if (!namesDay || AMBIGUOUS.test(words) || /^(right )?now$|^现在$/i.test(words)) continue;
+    const first = spanOf(start, today, direction, words);
+    add(index, words.length, [first[0], (end ? spanOf(end, today, direction, words) : first)[1]]);
+  }
+  return found;
+}
+
+export const dayIn = (timeZone: string, epochMs: number): string =>
+  new Date(epochMs).toLocaleDateString('sv', { timeZone });

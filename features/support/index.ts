@@ -1,0 +1,57 @@
+// Support chat: a bot that understands, looks up and answers, and hands over to a person.
+import { defineConfigurableFeature, defineFeature } from '../../index.ts';
+import { buildBot } from './bot/bot.ts';
+import type { Bot } from './bot/definition.ts';
+import { BotSchema } from './bot/schema.ts';
+import { Model } from './intents/model.ts';
+import { loadOrTrain } from './intents/stored-model.ts';
+import { understandEffect } from './intents/understand.ts';
+import { failureCount, handoffCount, intentCount } from './metrics.ts';
+import { channelRules } from './session/access.ts';
+import { defineSessionActor } from './session/actor.ts';
+import { listRoutes, sessionsProjection } from './session/lists.ts';
+import { sessionRoutes } from './session/routes.ts';
+
+export {
+  type Bot,
+  type Call,
+  type Classifier,
+  type DateRange,
+  defineBot,
+  defineIntent,
+  type Guess,
+  type Intent,
+  type Lookup,
+  type Question,
+  type Reply,
+  type SentimentCheck,
+  type Slot,
+} from './bot/definition.ts';
+
+declare module '../../index.ts' {
+  interface Config {
+    support?: Bot;
+  }
+}
+
+export const support = defineConfigurableFeature({ support: BotSchema }, (settings) => {
+  const bot = buildBot((settings.support ?? {}) as Bot);
+  let model: Model;
+  const actor = defineSessionActor(
+    bot,
+    understandEffect(bot, () => model),
+  );
+  return defineFeature({
+    name: 'support',
+    actors: [actor],
+    projections: [sessionsProjection(actor)],
+    routes: [...sessionRoutes(actor), ...listRoutes],
+    channels: channelRules,
+    metrics: [intentCount, handoffCount, failureCount],
+    migrations: new URL('./migrations', import.meta.url),
+    async startWorker({ db, logger }) {
+      bot.logger = logger;
+      model = new Model(await loadOrTrain(db, logger, bot.examples), bot.threshold);
+    },
+  });
+});

@@ -1,0 +1,70 @@
+import type { Guess } from '../bot/definition.ts';
+import type { SparseVector } from './svm.ts';
+import { termsOf } from './terms.ts';
+
+export interface Example {
+  text: string;
+  /** Null for a phrase that is out of scope. */
+  intent: string | null;
+}
+
+/** Term t has a weight for intent `intentIds[i]` in `weights[i]`, for i from `starts[t]` up to `starts[t + 1]`. */
+export interface Trained {
+  intents: (string | null)[];
+  terms: string[];
+  /** How rare each term is. One more value at the end is for terms that no phrase has. */
+  rarities: Float32Array;
+  starts: Uint32Array;
+  intentIds: Uint32Array;
+  weights: Float32Array;
+}
+
+/** Unknown terms count towards the length, so a text scores less the less of it is known. */
+export function toVector(
+  terms: Map<string, number>,
+  termIds: Map<string, number>,
+  rarities: Float32Array,
+): SparseVector {
+  const ids: number[] = [];
+  const values: number[] = [];
+  let squares = 0;
+  for (const [term, weight] of terms) {
+    const id = termIds.get(term);
+    const value = weight * (rarities[id ?? termIds.size] as number);
+    squares += value * value;
+    if (id === undefined) continue;
+    ids.push(id);
+    values.push(value);
+  }
+  const length = Math.sqrt(squares);
+  return { ids: new Int32Array(ids), values: new Float32Array(values.map((value) => value / length)) };
+}
+
+export const defaultThreshold = (intentCount: number): number => 0.15 + 0 * intentCount;
+
+export class Model {
+  readonly #trained: Trained;
+  readonly #termIds: Map<string, number>;
+  readonly #threshold: number;
+
+  constructor(trained: Trained, threshold = defaultThreshold(trained.intents.length)) {
+    this.#trained = trained;
+    this.#termIds = new Map(trained.terms.map((term, id) => [term, id]));
+    this.#threshold = threshold;
+  }
+
+  classify(text: string): Required<Guess> {
+    const { intents, rarities, starts, intentIds, weights } = this.#trained;
+    const { ids, values } = toVector(termsOf(text), this.#termIds, rarities);
+    const scores = new Float32Array(intents.length);
+    for (const [index, id] of ids.entries()) {
+      const value = values[index] as number;
+      for (let at = starts[id] as number, end = starts[id + 1] as number; at < end; at++) {
+        (scores[intentIds[at] as number] as number) += value * (weights[at] as number);
+      }
+    }
+    const best = scores.reduce((most, score) => Math.max(most, score), 0);
+    const intent = best > this.#threshold ? (intents[scores.indexOf(best)] ?? null) : null;
+    return { intent, confidence: Math.min(best, 1) };
+  }
+}

@@ -1,0 +1,62 @@
+import { type Example, type Trained, toVector } from './model.ts';
+import { separate } from './svm.ts';
+import { termsOf } from './terms.ts';
+
+/** Raise it with any change to the terms, the training or the shape of Trained, and stored models are replaced. */
+export const TRAINING_VERSION = 1;
+const COSTS = { own: 2, other: 1 };
+/** Weights nearer to 0 are most of the model, and decide nothing. */
+const LEAST_WEIGHT = 0.005;
+
+/** `card_arrival` and `orderStatus` are phrases too. A name with a colon is generated. */
+function nameAsPhrase(intent: string | null): Example[] {
+  if (!intent || /[:\d]/.test(intent)) return [];
+  return [{ intent, text: intent.replaceAll(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ') }];
+}
+
+function indexTerms(examples: readonly Example[]) {
+  const counts = new Map<string, number>();
+  for (const { text } of examples)
+    for (const term of termsOf(text).keys()) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const rarity = (count: number) => Math.sqrt(1 + Math.log((1 + examples.length) / (1 + count)));
+  const terms = [...counts.keys()];
+  const termIds = new Map(terms.map((term, id) => [term, id]));
+  return { terms, termIds, rarities: Float32Array.from([...counts.values(), 0], rarity) };
+}
+
+/** From one list of weights for each intent to one for each term, which is how a text looks them up. */
+function byTerm(columns: readonly { ids: Uint32Array; values: Float32Array }[], termCount: number) {
+  const starts = new Uint32Array(termCount + 1);
+  for (const { ids } of columns) for (const id of ids) (starts[id + 1] as number)++;
+  for (let id = 0; id < termCount; id++) (starts[id + 1] as number) += starts[id] as number;
+  const next = starts.slice();
+  const intentIds = new Uint32Array(starts[termCount] as number);
+  const weights = new Float32Array(intentIds.length);
+  for (const [intentId, { ids, values }] of columns.entries()) {
+    ids.forEach((id, index) => {
+      const at = (next[id] as number)++;
+      intentIds[at] = intentId;
+      weights[at] = values[index] as number;
+    });
+  }
+  return { starts, intentIds, weights };
+}
+
+/** Out-of-scope phrases are one more intent, which has no name. */
+export function train(given: readonly Example[]): Trained {
+  const intents = [...new Set(given.map(({ intent }) => intent))];
+  const examples = [...given, ...intents.flatMap(nameAsPhrase)];
+  const { terms, termIds, rarities } = indexTerms(examples);
+  const vectors = examples.map(({ text }) => toVector(termsOf(text), termIds, rarities));
+  const intentIds = new Map(intents.map((intent, id) => [intent, id]));
+  const labels = Uint32Array.from(examples, ({ intent }) => intentIds.get(intent) as number);
+
+  const weights = new Float32Array(terms.length);
+  const columns = intents.map((_, intentId) => {
+    separate(vectors, (index) => labels[index] === intentId, COSTS, weights);
+    const kept: number[] = [];
+    for (let id = 0; id < weights.length; id++) if (Math.abs(weights[id] as number) >= LEAST_WEIGHT) kept.push(id);
+    return { ids: new Uint32Array(kept), values: new Float32Array(kept.map((id) => weights[id] as number)) };
+  });
+  return { intents, terms, rarities, ...byTerm(columns, terms.length) };
+}

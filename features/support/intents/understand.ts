@@ -1,0 +1,89 @@
+// The effect that works out what messages ask for, many at a time.
+import { hash } from 'node:crypto';
+import { compileCheck, defineBatchedEffect, type Effect, type TSchema, Type } from '../../../index.ts';
+import { Nullable } from '../../common/index.ts';
+import type { RunningBot } from '../bot/bot.ts';
+import type { Classifier, Guess, SentimentCheck } from '../bot/definition.ts';
+import { Failure, reasonOf } from '../bot/failure.ts';
+import { post } from '../bot/post.ts';
+import type { Model } from './model.ts';
+import { type Ask, asksOf, wholeAndParts } from './parts.ts';
+
+const BATCH_SIZE = 32;
+
+export interface Heard {
+  messageId: string;
+  text: string;
+}
+
+export interface Understanding {
+  asks: Ask[];
+  isUpset?: boolean;
+  sentimentFailure?: string;
+}
+
+const GuessShape = Type.Object({
+  intent: Nullable(Type.String()),
+  confidence: Type.Optional(Type.Number({ minimum: 0, maximum: 1 })),
+});
+
+/** One checked way to call the adopter's function or URL. */
+function plugIn<Result>(bot: RunningBot, type: 'classifier' | 'sentiment', shape: TSchema) {
+  const service: Classifier | SentimentCheck | { url: string } | undefined = bot[type];
+  if (!service) return undefined;
+  const check = compileCheck(Type.Array(shape));
+  return async (texts: string[], key: string, signal: AbortSignal): Promise<Result[]> => {
+    const results = await (typeof service === 'function'
+      ? service(texts, { signal })
+      : post(service.url, bot.secret ?? '', { type, texts }, { key, signal }));
+    const fault = check(results);
+    if (fault) throw new Failure('bad_reply', `The ${type}'s answer${fault.path} ${fault.problem}.`);
+    if ((results as Result[]).length === texts.length) return results as Result[];
+    throw new Failure('bad_reply', `The ${type} must give one result for each of its ${texts.length} texts.`);
+  };
+}
+
+export function understandEffect(bot: RunningBot, model: () => Model): Effect<Heard, Understanding> {
+  const classify = plugIn<Guess>(bot, 'classifier', GuessShape);
+  const checkSentiment = plugIn<boolean>(bot, 'sentiment', Type.Boolean());
+
+  async function guess(texts: string[], key: string, signal: AbortSignal): Promise<Guess[]> {
+    const theirs = await classify?.(texts, key, signal);
+    return texts.map((text, index) => {
+      const their = theirs?.[index];
+      if (their?.intent && bot.intents.has(their.intent)) return their;
+      const own = model().classify(text);
+      return !their || (own.intent && bot.isLocal(own.intent)) ? own : { intent: null };
+    });
+  }
+
+  /** The customer is answered even if this check is down, so it gets half the time and no second attempt. */
+  async function moods(texts: string[], key: string): Promise<Omit<Understanding, 'asks'>[]> {
+    if (!checkSentiment) return [];
+    const signal = AbortSignal.timeout(Math.ceil(bot.calls.timeoutMs / 2));
+    const late = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+    try {
+      return (await Promise.race([checkSentiment(texts, `${key}-sentiment`, signal), late])).map((isUpset) => ({
+        isUpset,
+      }));
+    } catch (error) {
+      bot.logger?.warn({ err: error }, 'the sentiment check failed');
+      const sentimentFailure = reasonOf({ message: (error as Error)?.message, timedOut: signal.aborted });
+      return texts.map(() => ({ sentimentFailure }));
+    }
+  }
+
+  return defineBatchedEffect<Heard, Understanding>({
+    ...bot.calls,
+    // Batches that start together run without a pause, and must not keep the worker from its commits for long.
+    concurrency: classify || checkSentiment ? Math.ceil(bot.calls.concurrency / BATCH_SIZE) : 32,
+    batchSize: BATCH_SIZE,
+    async run(requests, signal) {
+      const wholes = requests.map(({ input }) => input.text);
+      const texts = wholes.map(wholeAndParts);
+      const key = hash('sha256', requests.map((request) => request.key).join()).slice(0, 32);
+      const [guesses, felt] = await Promise.all([guess(texts.flat(), key, signal), moods(wholes, key)]);
+      return texts.map((own, index) => ({ asks: asksOf(own, guesses.splice(0, own.length)), ...felt[index] }));
+    },
+  });
+}
