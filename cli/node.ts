@@ -97,7 +97,7 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   cleanup.add(() => health.stop());
   const { processor, projections } = startWorkRoles(options);
   const server = await createServer({
-    origins: app.config.origins,
+    ...app.config,
     logger,
     whyNotReady: () => whyNotReady(options, health),
   });

@@ -20,6 +20,8 @@ export interface RouteRequest<Params = unknown, Query = unknown, Body = unknown,
   /** All of the token's claims. */
   claims: Readonly<Record<string, unknown>>;
   headers: IncomingHttpHeaders;
+  /** The client's IP address. X-Forwarded-For counts only when it comes from one of `trustedProxies`. */
+  address: string;
   node: NodeServices;
   setHeader(name: string, value: string): void;
 }

@@ -56,6 +56,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
       caller: identity?.caller,
       claims: identity?.claims ?? NO_CLAIMS,
       headers: raw.headers,
+      address: raw.ip,
       node,
       setHeader: (name, value) => void reply.header(name, value),
     };

@@ -10,16 +10,19 @@ const REQUEST_TIMEOUT_MS = 15_000;
 
 export interface ServerOptions {
   origins: readonly string[];
+  trustedProxies: string[];
   logger: Logger;
   /** Why this node should get no traffic, if it should not. */
   whyNotReady(): string | undefined;
 }
 
 /** The HTTP server that every role has: limits, problem documents, health and OpenAPI. */
-export async function createServer({ origins, logger, whyNotReady }: ServerOptions): Promise<FastifyInstance> {
+export async function createServer(options: ServerOptions): Promise<FastifyInstance> {
+  const { origins, trustedProxies, logger, whyNotReady } = options;
   const sendProblem = problemSender(logger);
   const server = fastify({
     bodyLimit: MAX_BODY_BYTES,
+    trustProxy: trustedProxies.length > 0 && trustedProxies,
     requestTimeout: REQUEST_TIMEOUT_MS,
     http: { headersTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     // Longer than any URL that Node lets in, so that each route's own schema names the limit.

@@ -37,6 +37,7 @@ export const EngineConfigSchema = Type.Object({
   backlogLimit: whole(1, 1_000_000_000),
   channelHistory: whole(1, 100_000),
   origins: Type.Optional(Type.Array(Type.String({ pattern: '^https?://[^/]+$' }))),
+  trustedProxies: Type.Optional(Type.Array(Type.String({ pattern: '^[0-9a-fA-F.:]+(/\\d+)?$' }))),
   jwks: Type.Optional(Jwks),
   webhooks: Type.Optional(Type.Array(Webhook)),
   sockets: Type.Optional(
@@ -69,6 +70,7 @@ export function withDefaults(options: EngineOptions) {
     backlogLimit: options.backlogLimit ?? 100_000,
     channelHistory: options.channelHistory ?? 256,
     origins: options.origins ?? [],
+    trustedProxies: options.trustedProxies ?? [],
     jwks: options.jwks,
     webhooks: options.webhooks ?? [],
     sockets: {
