@@ -1,0 +1,78 @@
+// A comment as the API gives it.
+import { rootIdOf, type Static, Type } from '../../index.ts';
+import { isoTime, Nullable, Time } from '../common/index.ts';
+import type { TargetRules } from './targets/target.ts';
+import { type Person, STATUSES, type Status, type StoredComment, type Tally, timeOf } from './thread/stored.ts';
+
+export const COMMENT = 'comment';
+export const CommentId = Type.String({ minLength: 1, maxLength: 64 });
+export const CommentParams = Type.Object({ id: CommentId });
+
+const Author = Type.Object({
+  id: Type.String(),
+  name: Nullable(Type.String()),
+  picture: Nullable(Type.String()),
+});
+
+export const CommentSchema = Type.Object({
+  id: Type.String(),
+  target: Type.String(),
+  rootId: Type.String(),
+  parentId: Nullable(Type.String()),
+  author: Nullable(Author),
+  replyTo: Nullable(Author),
+  text: Nullable(Type.String()),
+  status: Type.Enum(STATUSES),
+  likeCount: Type.Integer(),
+  replyCount: Type.Integer(),
+  createdAt: Time,
+  editedAt: Nullable(Time),
+  isPinned: Type.Boolean(),
+  isByOwner: Type.Boolean(),
+});
+export type Comment = Static<typeof CommentSchema>;
+
+/** The part of a comment that a reader gets. A placeholder has no text or author. */
+export interface Content {
+  parentId: string | null;
+  author: Person | null;
+  replyTo: Person | null;
+  text: string | null;
+  status: Status;
+  editedAt: number | null;
+}
+
+export type Found = Content & Pick<Tally, 'target' | 'place' | 'likes' | 'replies'> & { id: string };
+
+export function contentOf(comment: StoredComment, isShown = comment.status === 'visible'): Content {
+  const { parentId, author, replyTo, text, status, editedAt } = comment;
+  return isShown
+    ? { parentId, author, replyTo, text, status, editedAt }
+    : { parentId, author: null, replyTo: null, text: null, status, editedAt: null };
+}
+
+export function plainComment(found: Found) {
+  const { id, target, parentId, author, replyTo, text, status, editedAt } = found;
+  return {
+    id,
+    target,
+    rootId: rootIdOf(id),
+    parentId,
+    author,
+    replyTo,
+    text,
+    status,
+    likeCount: found.likes,
+    replyCount: found.replies,
+    createdAt: isoTime(timeOf(found.place)),
+    editedAt: editedAt === null ? null : isoTime(editedAt),
+  };
+}
+
+export function toComment(found: Found, { ownerId, pinnedId }: TargetRules): Comment {
+  return {
+    ...plainComment(found),
+    isPinned: found.id === pinnedId && found.status === 'visible',
+    isByOwner: found.author?.id === ownerId,
+  };
+}

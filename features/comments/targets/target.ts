@@ -1,0 +1,65 @@
+import { type ActorContext, collection, defineActor, Type } from '../../../index.ts';
+import { Nullable, UserId } from '../../common/index.ts';
+import { type AuditRecord, audit } from '../moderation/audit.ts';
+
+export const TARGET_STATES = ['open', 'closed', 'restricted', 'deleted'] as const;
+export const TargetStateSchema = Type.Enum(TARGET_STATES);
+
+export interface TargetRules {
+  ownerId: string | null;
+  state: (typeof TARGET_STATES)[number];
+  /** By the owner or a moderator. It is kept apart from `state`, so that they cannot undo what the backend set. */
+  isLocked: boolean;
+  pinnedId: string | null;
+}
+
+export const OPEN_TARGET: TargetRules = { ownerId: null, state: 'open', isLocked: false, pinnedId: null };
+export const targetChannel = (target: string): string => `target:${target}`;
+export const isClosed = ({ state, isLocked }: TargetRules): boolean => isLocked || state === 'closed';
+
+const RULE_CHANNELS = 256;
+
+/** Targets share a few channels for their rules, so a node has few versions to recheck however many targets it serves. */
+export function rulesChannel(target: string): string {
+  let sum = 0;
+  for (let index = 0; index < target.length; index++) sum = (sum * 31 + target.charCodeAt(index)) % 65_521;
+  return `target-rules:${sum % RULE_CHANNELS}`;
+}
+
+const collections = { audit: collection<AuditRecord>() };
+
+function change(context: ActorContext<TargetRules, typeof collections>, action: string, changes: Partial<TargetRules>) {
+  const { key, state: before } = context;
+  const after = { ...before, ...changes };
+  if (JSON.stringify(after) === JSON.stringify(before)) return;
+  context.state = after;
+  audit(context, { by: context.caller.id, action, target: key, details: changes });
+  context.publish(rulesChannel(key), { kind: 'target.rules', target: key });
+  context.publish(targetChannel(key), { kind: 'target.changed', isClosed: isClosed(after), pinnedId: after.pinnedId });
+}
+
+export const targetActor = defineActor({
+  name: 'target',
+  state: (): TargetRules => ({ ...OPEN_TARGET }),
+  collections,
+  messages: {
+    set: {
+      schema: Type.Object({ ownerId: Type.Optional(Nullable(UserId)), state: Type.Optional(TargetStateSchema) }),
+      handle: (context, changes) => change(context, 'target.set', changes),
+    },
+    lock: {
+      schema: Type.Object({ isLocked: Type.Boolean() }),
+      handle: (context, { isLocked }) => change(context, isLocked ? 'target.close' : 'target.reopen', { isLocked }),
+    },
+    pin: {
+      schema: Type.Object({ id: Type.String() }),
+      handle: (context, { id }) => change(context, 'pin', { pinnedId: id }),
+    },
+    unpin: {
+      schema: Type.Object({ id: Type.String() }),
+      handle(context, { id }) {
+        if (context.state.pinnedId === id) change(context, 'unpin', { pinnedId: null });
+      },
+    },
+  },
+});

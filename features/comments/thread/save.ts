@@ -1,0 +1,32 @@
+// Every change of a comment goes through here, which keeps its tally and its root's in step.
+import type { StoredComment, Tally, ThreadContext } from './stored.ts';
+
+export const refuseMissing = (context: ThreadContext): never =>
+  context.reject('not_found', 'There is no such comment.');
+
+export const findComment = (context: ThreadContext, id: string): StoredComment =>
+  context.entries.comments.get(id) ?? refuseMissing(context);
+
+function countReply(context: ThreadContext, difference: number): void {
+  const { tallies } = context.entries;
+  const root = tallies.get(context.key) as Tally;
+  root.replies += difference;
+  tallies.set(context.key, root);
+  const placeholderChanges = root.status !== 'visible' && root.isListed !== root.replies > 0;
+  if (placeholderChanges) saveComment(context, context.key, findComment(context, context.key));
+}
+
+export function saveComment(context: ThreadContext, id: string, comment: StoredComment): void {
+  const { comments, tallies } = context.entries;
+  const { target, place, status } = comment;
+  const before = tallies.get(id);
+  const wasVisible = before?.status === 'visible';
+  const isVisible = status === 'visible';
+  const isListed = isVisible || (before?.replies ?? 0) > 0;
+  comment.isListed = isListed;
+  if (wasVisible && !isVisible) comment.withdrawals++;
+  if (isVisible) comment.unannounced = null;
+  comments.set(id, comment);
+  tallies.set(id, { likes: 0, replies: 0, ...before, target, place, status, isListed });
+  if (id !== context.key && isVisible !== wasVisible) countReply(context, isVisible ? 1 : -1);
+}
