@@ -16,7 +16,8 @@ const DROP_EVERYTHING = `
 
 /** An empty database in memory, which nobody else uses until it is released. */
 export async function borrowDatabase(): Promise<{ db: Database; release(): Promise<void> }> {
-  const server = idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams({ fsync: 'off' }) }));
+  const server =
+    idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams({ fsync: 'off' }) }));
   const db = server.connect();
   return {
     db,
