@@ -4,6 +4,7 @@
 #   docker compose up --build --wait
 #
 # The API is then on http://127.0.0.1:8080 and traces are on http://127.0.0.1:16686. Nothing else is published.
+# `--profile monitoring` adds Prometheus on http://127.0.0.1:9090 and Grafana on http://127.0.0.1:3000.
 name: hubbub
 
 x-environment: &environment
@@ -110,6 +111,57 @@ services:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:16686/api/services"]
 
+  # Writes the token that lets Prometheus read /metrics, and ends.
+  metrics-token:
+    profiles: [monitoring]
+    build: .
+    environment: *environment
+    command: [sh, -c, node dist/cli/main.js metrics-token > /data/metrics-token]
+    volumes:
+      - metrics-token:/data
+    healthcheck: { disable: true }
+
+  prometheus:
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    depends_on:
+      metrics-token: { condition: service_completed_successfully }
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - ./ops/prometheus:/etc/prometheus:ro
+      - metrics-token:/run/hubbub:ro
+      - prometheus:/prometheus
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  # Anyone who reaches it can look, and there is no account to sign in to.
+  grafana:
+    profiles: [monitoring]
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/hubbub.json
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      - ./ops/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./ops/grafana/dashboards:/etc/grafana/dashboards:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
 volumes:
   kafka:
   postgres:
+  metrics-token:
+  prometheus:

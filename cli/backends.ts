@@ -13,6 +13,7 @@ import type { Environment } from '../platform/settings/environment.ts';
 import { openLocalTier } from '../platform/shared/local-tier.ts';
 import type { SharedTier } from '../platform/shared/shared-tier.ts';
 import { claimInstallation, type Installation } from '../platform/store/installation.ts';
+import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { PinnedWorker } from '../platform/workers/pinned-worker.ts';
 import type { StartStepper } from '../platform/workers/worker.ts';
@@ -22,6 +23,9 @@ import type { ProjectorInput, ProjectorResult } from '../projections/projector.t
 import type { App } from './app.ts';
 import type { Cleanup } from './cleanup.ts';
 import type { WorkerSetup } from './worker.ts';
+
+const MAIN_POOL_SIZE = 16;
+const ADMIN_POOL_SIZE = 4;
 
 export interface Backends {
   db: Database;
@@ -45,16 +49,20 @@ export interface Opening {
   onFatal(error: Error): void;
 }
 
-async function openDatabase({ environment, telemetry: { logger }, cleanup, onFatal }: Opening) {
+async function openDatabase({ environment, telemetry: { logger, metrics }, cleanup, onFatal }: Opening) {
   const { databaseUrl, dataDir, kafka } = environment;
   if (!databaseUrl) {
     const embedded = await startEmbedded(dataDir, logger, onFatal);
     cleanup.add(() => embedded.close());
-    const db = embeddedClient(embedded.connect());
+    const db = meterPool(embeddedClient(embedded.connect()), EMBEDDED_POOL_SIZE, metrics.pools.add('main'));
     cleanup.add(() => db.close());
     return { db, forWorker: (): string | MessagePort => embedded.connect() };
   }
-  const db = openPostgres(databaseUrl, { logger, poolSize: 16 });
+  const db = meterPool(
+    openPostgres(databaseUrl, { logger, poolSize: MAIN_POOL_SIZE }),
+    MAIN_POOL_SIZE,
+    metrics.pools.add('main'),
+  );
   cleanup.add(() => db.close());
   await checkPostgres(db);
   if (!kafka) {
@@ -64,12 +72,12 @@ async function openDatabase({ environment, telemetry: { logger }, cleanup, onFat
   return { db, forWorker: () => databaseUrl };
 }
 
-async function openAdminDatabase({ environment, telemetry: { logger }, cleanup }: Opening) {
+async function openAdminDatabase({ environment, telemetry: { logger, metrics }, cleanup }: Opening) {
   const { databaseUrl, replicaUrl, roles } = environment;
   if (!databaseUrl || !roles.includes('ingress')) return undefined;
   const variable = replicaUrl ? 'DATABASE_REPLICA_URL' : 'DATABASE_URL';
-  const options = { logger, variable, poolSize: 4, statementTimeoutMs: 5000, isReadOnly: true };
-  const db = openPostgres(replicaUrl ?? databaseUrl, options);
+  const options = { logger, variable, poolSize: ADMIN_POOL_SIZE, statementTimeoutMs: 5000, isReadOnly: true };
+  const db = meterPool(openPostgres(replicaUrl ?? databaseUrl, options), ADMIN_POOL_SIZE, metrics.pools.add('admin'));
   cleanup.add(() => db.close());
   if (replicaUrl) await checkPostgres(db, variable);
   return db;
@@ -112,6 +120,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
   const inWorker =
     <Input, Result>(role: WorkerSetup['role']): StartStepper<Input, Result> =>
     (name, wake) => {
+      const poolMemory = telemetry.metrics.pools.add(name);
       const worker = new PinnedWorker<WorkerSetup, Input, Result>({
         name,
         wake,
@@ -122,7 +131,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
         heapMegabytes: config.workerHeapMegabytes,
         setup() {
           const database = forWorker();
-          const setup = { role, configPath, logLevel, database, redis, idKey: installation.idKey };
+          const setup = { role, configPath, logLevel, database, poolMemory, redis, idKey: installation.idKey };
           return { setup, ports: typeof database === 'string' ? [] : [database] };
         },
       });

@@ -24,6 +24,11 @@ program
   .description('serve until SIGTERM or SIGINT')
   .action(async () => (await import('./commands/start.ts')).start());
 program
+  .command('init')
+  .description('write a small working project')
+  .argument('[folder]', 'where to write it', '.')
+  .action(async (folder) => (await import('./commands/init.ts')).init(folder));
+program
   .command('token')
   .description("print a token signed with this installation's secret")
   .argument('<user>', "the user's id")
@@ -31,6 +36,60 @@ program
   .option('--name <name>', "the user's display name")
   .option('--expires-in <seconds>', 'how long it is valid', wholeNumber, 86_400)
   .action(async (user, options) => (await import('./commands/token.ts')).token(user, options));
+program
+  .command('metrics-token')
+  .description('print a token for Prometheus, which opens only /metrics')
+  .action(async () => (await import('./commands/metrics-token.ts')).printMetricsToken());
+
+const adminCommand = (usage: string, description: string, parent = program) =>
+  parent.command(usage).description(description).option('--json', 'print JSON');
+const paged = (command: Command) =>
+  command
+    .option('--limit <count>', 'how many to list, up to 100', wholeNumber)
+    .option('--cursor <cursor>', 'where the last page ended');
+const filtered = (command: Command) =>
+  command
+    .option('--code <code>', 'only those that failed in this way')
+    .option('--actor <type>', 'only those for this type of actor')
+    .option('--key <key>', 'only those for this key')
+    .option('--message <name>', 'only this message, effect or webhook');
+
+adminCommand('status', 'show nodes, lag and what waits').action(async (options) =>
+  (await import('./commands/status.ts')).status(options),
+);
+paged(adminCommand('actors <type>', 'list the actors of a type')).action(async (type, options) =>
+  (await import('./commands/actors.ts')).actors(type, options),
+);
+paged(adminCommand('actor <type> <key>', "show an actor's state, timers, effects and parked messages"))
+  .option('--entries', 'list its entries instead')
+  .option('--collection <name>', 'list the entries of one collection')
+  .action(async (type, key, options) => (await import('./commands/actors.ts')).actor(type, key, options));
+adminCommand('event <id>', 'follow an event to its outcome, dead letter and trace').action(async (id, options) =>
+  (await import('./commands/event.ts')).event(id, options),
+);
+
+const deadLetters = program.command('dead-letters').description('list, show, redrive or discard dead letters');
+paged(filtered(adminCommand('list', 'list them, oldest first', deadLetters))).action(async (options) =>
+  (await import('./commands/dead-letters.ts')).list(options),
+);
+adminCommand('show <id>', 'show one with its stack and payload', deadLetters).action(async (id, options) =>
+  (await import('./commands/dead-letters.ts')).show(id, options),
+);
+for (const [verb, description] of [
+  ['redrive', 'deliver them again'],
+  ['discard', 'delete them for good'],
+] as const) {
+  filtered(adminCommand(`${verb} [ids...]`, description, deadLetters))
+    .option('--all', 'every dead letter')
+    .action(async (ids, options) => (await import('./commands/dead-letters.ts')).settle(verb, ids, options));
+}
+
+adminCommand('rebuild <projection>', 'rebuild a projection while serving, and switch over').action(
+  async (name, options) => (await import('./commands/rebuild.ts')).rebuild(name, options),
+);
+adminCommand('verify [projection]', 'compare projections with their rebuilds; exits with 2 on drift').action(
+  async (name, options) => (await import('./commands/rebuild.ts')).verify(name, options),
+);
 
 try {
   await program.parseAsync();

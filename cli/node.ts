@@ -3,6 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { guardDatabase } from '../ingress/guarded-database.ts';
 import { Health } from '../ingress/health.ts';
 import { startIngress } from '../ingress/ingress.ts';
+import { measureRoutes } from '../ingress/route-metrics.ts';
 import { createServer } from '../ingress/server.ts';
 import { Tokens } from '../ingress/tokens.ts';
 import type { Clock } from '../platform/clock.ts';
@@ -13,6 +14,10 @@ import { type Processor, startProcessor } from '../processor/processor.ts';
 import { type Projections, startProjections } from '../projections/projections.ts';
 import { ViewCache } from '../projections/view-cache.ts';
 import { Ids } from '../protocol/ids.ts';
+import { adminRoutes } from './admin/admin-routes.ts';
+import { BacklogWatch } from './admin/backlog-watch.ts';
+import { serveMetrics } from './admin/metrics-route.ts';
+import { Roster } from './admin/roster.ts';
 import type { App } from './app.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
@@ -41,6 +46,13 @@ export interface Node {
   projections: Projections | undefined;
 }
 
+interface NodeParts {
+  health: Health;
+  tokens: Tokens;
+  backlogs: BacklogWatch;
+  roster: Roster;
+}
+
 /** Ready means able to do some of its work: an ingress with only the log still takes writes. */
 function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): string | undefined {
   const { isDatabaseUp } = health;
@@ -66,8 +78,12 @@ function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFat
   return { processor, projections };
 }
 
-async function serveApp(server: FastifyInstance, health: Health, options: NodeOptions) {
-  const { app, backends, groups, secrets, clock, telemetry, cleanup } = options;
+async function serveApp(
+  server: FastifyInstance,
+  { health, tokens, backlogs, roster }: NodeParts,
+  options: NodeOptions,
+) {
+  const { app, backends, groups, clock, telemetry, cleanup } = options;
   const { bus, cache, redis } = backends.shared;
   const db = guardDatabase(backends.db);
   const watch = new ChannelWatch(db, bus, telemetry.logger);
@@ -75,11 +91,11 @@ async function serveApp(server: FastifyInstance, health: Health, options: NodeOp
   const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
   const ingress = await startIngress(server, {
     ...app,
-    ...{ db, bus, redis, clock, groups, health, watch, telemetry },
+    ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
+    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster })],
     adminDb: guardDatabase(backends.adminDb ?? backends.db),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
-    tokens: new Tokens(secrets, app.config.jwks, clock),
     views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
   });
   cleanup.add(() => ingress.stop());
@@ -91,17 +107,25 @@ async function serveApp(server: FastifyInstance, health: Health, options: NodeOp
 }
 
 export async function startNode(options: NodeOptions): Promise<Node> {
-  const { app, backends, roles, telemetry, cleanup } = options;
-  const { logger } = telemetry;
-  const health = new Health(backends.log, backends.db, logger);
+  const { app, backends, roles, secrets, clock, telemetry, cleanup } = options;
+  const { logger, metrics } = telemetry;
+  const backlogs = new BacklogWatch(backends.log, clock);
+  const health = new Health(backlogs.watchedLog, backends.db, logger);
   cleanup.add(() => health.stop());
   const { processor, projections } = startWorkRoles(options);
+  const roster = new Roster(backends.shared.bus, roles, processor);
+  cleanup.add(() => roster.stop());
   const server = await createServer({
     ...app.config,
     logger,
     whyNotReady: () => whyNotReady(options, health),
   });
-  const ingress = roles.includes('ingress') ? await serveApp(server, health, options) : undefined;
+  const tokens = new Tokens(secrets, app.config.jwks, clock);
+  serveMetrics(server, { app, backends, backlogs, tokens, secrets, clock, metrics });
+  // Only now, so that probes and scrapes do not count towards availability.
+  measureRoutes(server, metrics);
+  const parts = { health, tokens, backlogs, roster };
+  const ingress = roles.includes('ingress') ? await serveApp(server, parts, options) : undefined;
   await Promise.all([server.ready(), backends.workersReady()]);
 
   cleanup.add(async () => {

@@ -5,6 +5,7 @@ import { openPostgres } from '../platform/database/postgres.ts';
 import { toError } from '../platform/errors.ts';
 import { noSharedCache } from '../platform/shared/local-tier.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
+import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { TaskReply, WorkerStart } from '../platform/workers/pinned-worker.ts';
 import { TurnMarker } from '../platform/workers/turn-marker.ts';
 import type { Stepper } from '../platform/workers/worker.ts';
@@ -12,12 +13,17 @@ import { Ids } from '../protocol/ids.ts';
 import { loadApp } from './load-app.ts';
 import { createProjector, createShard } from './steppers.ts';
 
+const POOL_SIZE = 6;
+/** The longest that a slow projection delays the others of its worker. */
+const PROJECTOR_PATIENCE_MS = 100;
+
 export interface WorkerSetup {
   role: 'processor' | 'projections';
   configPath: string | undefined;
   logLevel: string;
   /** A Postgres URL, or a port to the embedded database. */
   database: string | MessagePort;
+  poolMemory: SharedArrayBuffer;
   redis: { url: string; prefix: string } | undefined;
   idKey: string;
 }
@@ -43,7 +49,9 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       process.on(event, (error) => logger.error({ err: error }, `${event} in a worker`));
     }
     const db =
-      typeof database === 'string' ? openPostgres(database, { logger, poolSize: 6 }) : embeddedClient(database);
+      typeof database === 'string'
+        ? meterPool(openPostgres(database, { logger, poolSize: POOL_SIZE }), POOL_SIZE, setup.poolMemory)
+        : meterPool(embeddedClient(database), EMBEDDED_POOL_SIZE, setup.poolMemory);
     const services = { db, logger, clock: Date.now };
     const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };
     if (role === 'processor') {
@@ -52,7 +60,7 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       const cache = redis
         ? (await import('../platform/shared/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)
         : noSharedCache;
-      stepper = createProjector(app, { ...services, cache }, host);
+      stepper = createProjector(app, { ...services, cache }, host).withPatience(PROJECTOR_PATIENCE_MS);
     }
   });
 }

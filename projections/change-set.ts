@@ -5,6 +5,7 @@ import { sourceName } from '../platform/store/entries.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import { BatchOutput } from './batch-output.ts';
 import type { Change, Projection } from './define-projection.ts';
+import { turnIdOf } from './tasks.ts';
 
 export const sourcesOf = (projection: Projection): string[] => Object.values(projection.sources).map(sourceName);
 
@@ -23,10 +24,10 @@ export class ChangeSet {
   }
 
   /** Runs the adopter's code, upgrades included, under the marker. */
-  applyTo(projection: Projection, marker: TurnMarker): BatchOutput {
+  applyTo(projection: Projection, marker: TurnMarker, copy: number): BatchOutput {
     const output = new BatchOutput(projection);
     if (this.count === 0) return output;
-    marker.begin(projection.name);
+    marker.begin(turnIdOf(copy));
     try {
       const lists = Object.entries(projection.sources).map(([alias, source]) => [alias, this.#decode(source)]);
       projection.apply(Object.fromEntries(lists), output);

@@ -20,7 +20,7 @@ export interface Copy {
   abandoned: boolean;
 }
 
-export const COPY_COLUMNS = `id, projection, version, live, purpose, tables, abandoned,
+const COPY_COLUMNS = `id, projection, version, live, purpose, tables, abandoned,
   scanned_to as "scannedTo", scanned_count as "scannedCount"`;
 
 /** Where a copy's tables are until it goes live. */
@@ -31,15 +31,21 @@ export async function useCopy(tx: Sql, copy?: number): Promise<void> {
   await tx.query(`set local search_path = ${copy === undefined ? '' : `${schemaOf(copy)}, `}hubbub_app, public`);
 }
 
-/** `behindSince` is when the oldest change that the copy has not seen was committed. */
-export function listCopies(sql: Sql): Promise<(Copy & { behindSince: number | null })[]> {
+export interface ListedCopy extends Copy {
+  /** When the oldest change that the copy has not seen was committed. */
+  behindSince: number | null;
+  /** What stops its projection, as last reported. */
+  error: string | null;
+}
+
+export function listCopies(sql: Sql): Promise<ListedCopy[]> {
   return sql.query(
-    `select ${COPY_COLUMNS}, (
+    `select ${COPY_COLUMNS}, error, (
        select min(next.committed_at) from hubbub.projection_positions p, lateral (
          select committed_at from hubbub.changes where partition = p.partition and commit_number > p.commit_number
          order by commit_number limit 1) next
        where p.copy = id) as "behindSince"
-     from hubbub.projection_copies order by id`,
+     from hubbub.projection_copies left join hubbub.projection_reports using (projection) order by id`,
   );
 }
 
@@ -55,6 +61,8 @@ export async function moveTablesLive(tx: Transaction, { id, tables }: Pick<Copy,
 
 async function createCopy(tx: Transaction, projection: Projection, purpose: Purpose, live: boolean): Promise<number> {
   const ranges = Object.values(projection.sources).map(({ actorType }) => actorRange(actorType));
+  // A copy with nothing to scan needs every later change, and clean-up would not spare them until this commits.
+  if (live) await tx.query('lock table hubbub.changes in share mode');
   // One statement, so that "there is nothing to scan" and the positions come from the same snapshot.
   const [created] = await tx.query<{ id: number }>(
     `with copy as (
@@ -79,6 +87,8 @@ async function createCopy(tx: Transaction, projection: Projection, purpose: Purp
     );
     if (live) await moveTablesLive(tx, { id, tables: made?.tables ?? [] });
   } catch (error) {
+    // Any other class of error is the database's trouble, and not the definition's.
+    if (!/^(0A|22|23|2B|3F|42)/.test((error as { code?: string }).code ?? '')) throw error;
     const problem = `its tables cannot be created (${toError(error).message})`;
     throw new DefinitionError(
       `Projection "${projection.name}"`,
@@ -89,13 +99,30 @@ async function createCopy(tx: Transaction, projection: Projection, purpose: Purp
   return id;
 }
 
-/** Makes changes to one projection's copies take turns, across nodes. */
-export async function lockCopies(tx: Sql, projection: string): Promise<{ live?: Copy; spare?: Copy }> {
-  await tx.query("select pg_advisory_xact_lock(hashtext('hubbub copies'), hashtext($1))", [projection]);
+interface Copies {
+  live?: Copy;
+  spare?: Copy;
+}
+
+const COPIES_LOCK = "hashtext('hubbub copies'), hashtext($1)";
+
+async function readCopies(tx: Sql, projection: string): Promise<Copies> {
   const copies = await tx.query<Copy>(`select ${COPY_COLUMNS} from hubbub.projection_copies where projection = $1`, [
     projection,
   ]);
   return { live: copies.find((copy) => copy.live), spare: copies.find((copy) => !copy.live) };
+}
+
+/** Makes changes to one projection's copies take turns, across nodes. */
+async function lockCopies(tx: Sql, projection: string): Promise<Copies> {
+  await tx.query(`select pg_advisory_xact_lock(${COPIES_LOCK})`, [projection]);
+  return readCopies(tx, projection);
+}
+
+/** Gives no copies while another has the lock. */
+export async function tryLockCopies(tx: Sql, projection: string): Promise<Copies> {
+  const [lock] = await tx.query(`select pg_try_advisory_xact_lock(${COPIES_LOCK}) as taken`, [projection]);
+  return lock?.taken ? readCopies(tx, projection) : {};
 }
 
 /** Gives each new projection its live tables. If there is state already, they fill in the background. */

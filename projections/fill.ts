@@ -56,7 +56,7 @@ async function loadChunk(tx: Sql, { projection }: Projecting, after: Place): Pro
            from hubbub.entries where (actor, entry) > ($1, $2) and actor < $3
            order by actor, entry limit ${ENTRIES_PER_CHUNK}) next
          window in_order as (order by actor, entry)) numbered
-       where bytes <= ${BYTES_PER_CHUNK})
+       where bytes <= ${BYTES_PER_CHUNK} or place = 1)
      select ${HEADS} as heads, '' as actor, '' as entry, null::bytea as value, 0 as place
      union all
      select null, actor, entry, value, place from scanned where value is not null or place = (select max(place) from scanned)
@@ -104,7 +104,7 @@ export async function fill(tx: Sql, projecting: Projecting, copy: Copy, upTo?: n
     );
   }
 
-  const output = page.changes.applyTo(projection, marker);
+  const output = page.changes.applyTo(projection, marker, copy.id);
   await useCopy(tx, copy.live ? undefined : copy.id);
   await runAll(tx, [...output.statements(), ...page.advance]);
   // Nothing is pushed, but each channel needs a row, so that the end of the fill can raise its version.

@@ -31,10 +31,10 @@ export async function runAll(tx: Sql, statements: readonly Statement[]): Promise
 }
 
 /** Applies the next page of changes to a live copy. Call it in a transaction. */
-export async function follow(tx: Sql, projecting: Projecting, copy: number, upTo?: number[]): Promise<Followed> {
+export async function follow(tx: Sql, projecting: Projecting, copy: number): Promise<Followed> {
   const { projection, marker, clock, channelHistory } = projecting;
-  const page = await claimChanges(tx, { copy, sources: sourcesOf(projection), upTo });
-  const output = page.changes.applyTo(projection, marker);
+  const page = await claimChanges(tx, { copy, sources: sourcesOf(projection) });
+  const output = page.changes.applyTo(projection, marker, copy);
   const spans = [...page.traceparents].map((parent) => ({ parent, self: childTraceparent(parent) }));
   const { channels } = output.frames;
   for (const channel of channels.length <= MAX_TRACED_CHANNELS ? channels : []) {

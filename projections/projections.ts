@@ -9,7 +9,9 @@ import type { ProjectorInput, ProjectorResult } from './projector.ts';
 const POLL_EVERY_MS = 500;
 const BUSY_CHANGES = 8;
 const GATHER_MS = 50;
-const SUSPENSION_MS = 60_000;
+/** Each new try costs the worker's other projections a restart, so tries grow rare. */
+const FIRST_SUSPENSION_MS = 60_000;
+const LONGEST_SUSPENSION_MS = 3_600_000;
 
 export interface ProjectionsServices {
   names: readonly string[];
@@ -31,14 +33,18 @@ function driveWorker(
   { startProjector, bus, telemetry }: ProjectionsServices,
 ): Projections {
   const blame = new Blame();
-  const suspensions = new Map<string, { reason: string; until: number }>();
+  const suspensions = new Map<string, { reason: string; forMs: number; until: number }>();
   let changedSources = new Set<string>();
   let nextPollAt = 0;
 
   const pump = new Pump(name, telemetry.logger, async () => {
     const now = performance.now();
-    for (const [projection, loss] of blame.guilty)
-      suspensions.set(projection, { reason: loss.message, until: now + SUSPENSION_MS });
+    for (const [task, loss] of blame.guilty) {
+      const last = suspensions.get(task);
+      if (last && last.until > now) continue;
+      const forMs = last ? Math.min(2 * last.forMs, LONGEST_SUSPENSION_MS) : FIRST_SUSPENSION_MS;
+      suspensions.set(task, { reason: loss.message, forMs, until: now + forMs });
+    }
     const suspended = new Map(
       [...suspensions].filter(([, { until }]) => until > now).map(([key, { reason }]) => [key, reason]),
     );

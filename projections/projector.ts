@@ -1,6 +1,7 @@
 import { type Clock, preciseNow } from '../platform/clock.ts';
 import { storableText } from '../platform/database/columns.ts';
 import type { Database } from '../platform/database/database.ts';
+import { withDeadline } from '../platform/database/deadline.ts';
 import { toError } from '../platform/errors.ts';
 import { packHints } from '../platform/shared/hints.ts';
 import type { SharedCache } from '../platform/shared/shared-tier.ts';
@@ -8,14 +9,13 @@ import type { Logger } from '../platform/telemetry/logger.ts';
 import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { sourcesOf } from './change-set.ts';
-import { listCopies, requestCopy } from './copies.ts';
+import { type ListedCopy, listCopies, requestCopy } from './copies.ts';
 import type { Projection } from './define-projection.ts';
 import { type Followed, follow, type Projecting } from './follow.ts';
 import { PageWarmer } from './page-warmer.ts';
-import { stepRebuild } from './rebuild.ts';
+import { type Progress, stepFill } from './rebuild.ts';
+import { planTasks, type Task } from './tasks.ts';
 
-/** Newer code that has not moved its copy for this long is taken to have been rolled back. */
-const ROLLED_BACK_AFTER_MS = 30_000;
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
@@ -25,7 +25,7 @@ export interface ProjectorInput {
   changedSources: Set<string>;
   /** Look in the database for work that no hint announced. */
   poll: boolean;
-  /** Projections that took a worker down, with the reason. They are left out for now. */
+  /** Tasks that took a worker down, with the reason. They are left out for now. */
   suspended: Map<string, string>;
 }
 
@@ -47,23 +47,30 @@ export interface ProjectorServices {
 }
 
 interface Standing {
-  /** Set while the live copy is whole and of this code's version. */
-  liveCopy?: number;
-  isBehind: boolean;
-  isFilling: boolean;
-  wantsRebuild: boolean;
+  task: Task;
+  running?: Promise<void>;
   failureCount: number;
   retryAt: number;
-  /** Unknown at first, as another process may have reported an error. */
-  reportedError?: string | null;
+  error?: string;
+  /** Seen to move, or to have nothing to do, since the last report. */
+  isSound: boolean;
 }
 
-/** Runs projections in one worker. Each has its own transactions, so one that fails holds up no other. */
+const emptyResult = (): ProjectorResult => ({
+  changeCount: 0,
+  hasMore: false,
+  wantsPoll: false,
+  report: { hints: [], spans: [], measurements: [] },
+});
+
+/** Runs projections in one worker. Each copy has its own transactions, so one that fails or is slow holds up no other. */
 export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
   readonly #services: ProjectorServices;
   readonly #host: StepperHost;
   readonly #warmer: PageWarmer;
-  readonly #standings = new Map<Projection, Standing>();
+  #standings = new Map<string, Standing>();
+  #result = emptyResult();
+  #patienceMs: number | undefined;
 
   constructor(services: ProjectorServices, host: StepperHost) {
     this.#services = services;
@@ -71,128 +78,114 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
     this.#warmer = new PageWarmer(services.db, services.cache, services.clock, services.logger);
   }
 
+  /** A task that takes longer then goes on in the background, and reports with a later step. Otherwise steps wait. */
+  withPatience(patienceMs: number): this {
+    this.#patienceMs = patienceMs;
+    return this;
+  }
+
   async step({ names, changedSources, poll, suspended }: ProjectorInput): Promise<ProjectorResult> {
-    if (poll || this.#standings.size === 0) await this.#survey(names);
-    const result: ProjectorResult = {
-      changeCount: 0,
-      hasMore: false,
-      wantsPoll: false,
-      report: { hints: [], spans: [], measurements: [] },
-    };
-    await Promise.all(
-      [...this.#standings].map(async ([projection, standing]) => {
-        standing.isBehind ||= sourcesOf(projection).some((source) => changedSources.has(source));
-        const suspension = suspended.get(projection.name);
-        if (suspension) await this.#reportError(projection, standing, suspension);
-        else if (performance.now() >= standing.retryAt) await this.#advance(projection, standing, result);
-      }),
-    );
+    const copies = poll || this.#standings.size === 0 ? await this.#survey(names) : [];
+    const started: Promise<void>[] = [];
+    for (const standing of this.#standings.values()) {
+      const { task } = standing;
+      task.isDue ||= task.kind === 'follow' && sourcesOf(task.projection).some((source) => changedSources.has(source));
+      standing.error = suspended.get(task.id) ?? standing.error;
+      if (!task.isDue || standing.running || suspended.has(task.id) || performance.now() < standing.retryAt) continue;
+      standing.running = this.#advance(standing).finally(() => (standing.running = undefined));
+      started.push(standing.running);
+    }
+    const ended = Promise.all(started);
+    await (this.#patienceMs ? withDeadline(ended, this.#patienceMs) : ended).catch(() => {
+      for (const running of started) void running.then(() => this.#host.wake());
+    });
+    // If the database is away, the next survey says so. This step's hints must still go out.
+    for (const copy of copies) if (copy.live) await this.#report(copy).catch(() => {});
+    const result = this.#result;
+    this.#result = emptyResult();
     return result;
   }
 
-  close(): Promise<void> {
-    return this.#warmer.stop();
+  async close(): Promise<void> {
+    for (const { running } of this.#standings.values()) await running;
+    await this.#warmer.stop();
   }
 
-  async #survey(names: readonly string[]): Promise<void> {
+  async #survey(names: readonly string[]): Promise<ListedCopy[]> {
     const { db, projections, clock } = this.#services;
     const copies = await listCopies(db);
-    for (const name of names) {
-      const projection = projections.get(name) as Projection;
-      const { version } = projection;
-      const live = copies.find((copy) => copy.projection === name && copy.live);
-      const spare = copies.find((copy) => copy.projection === name && !copy.live && !copy.abandoned);
-      if (!live) continue;
-      const isCurrent = live.version === version && !live.abandoned;
-      const wasRolledBack = clock() - (live.behindSince ?? clock()) > ROLLED_BACK_AFTER_MS;
-      const needsRebuild = !isCurrent && (live.abandoned || live.version < version || wasRolledBack);
-      const standing = this.#standings.get(projection) ?? { failureCount: 0, retryAt: 0 };
-      this.#standings.set(
-        projection,
-        Object.assign(standing, {
-          liveCopy: isCurrent && !live.scannedTo ? live.id : undefined,
-          isBehind: live.behindSince !== null,
-          isFilling: (isCurrent && live.scannedTo !== null) || spare?.version === version,
-          wantsRebuild: needsRebuild && (spare?.version ?? 0) < version,
-        }),
-      );
+    const tasks = names.flatMap((name) => planTasks(projections.get(name) as Projection, copies, clock()));
+    this.#standings = new Map(
+      tasks.map((task) => {
+        const standing = this.#standings.get(task.id) ?? { task, failureCount: 0, retryAt: 0, isSound: false };
+        return [task.id, Object.assign(standing, { task }, task.isDue ? {} : { error: undefined, isSound: true })];
+      }),
+    );
+    return copies;
+  }
+
+  async #report({ projection, error: reported }: ListedCopy): Promise<void> {
+    const own = [...this.#standings.values()].filter(({ task }) => task.projection.name === projection);
+    const error = own.findLast((standing) => standing.error)?.error ?? null;
+    // Another node's report stands until this one sees the work get done.
+    const isKnown = error !== null || own.every(({ isSound }) => isSound);
+    for (const standing of own) standing.isSound = false;
+    if (own.length === 0 || !isKnown || error === reported) return;
+    await this.#services.db.query(
+      `insert into hubbub.projection_reports (projection, error) values ($1, $2)
+       on conflict (projection) do update set error = excluded.error`,
+      [projection, error],
+    );
+  }
+
+  async #advance(standing: Standing): Promise<void> {
+    const { task } = standing;
+    task.isDue = false;
+    try {
+      const progress = await this.#perform(task);
+      if (progress === 'waiting') return;
+      Object.assign(standing, { failureCount: 0, error: undefined, isSound: true });
+      standing.task.isDue ||= progress === 'moved';
+      this.#result.hasMore ||= progress === 'moved';
+      this.#result.wantsPoll ||= progress === 'done' && task.kind !== 'follow';
+    } catch (thrown) {
+      const error = toError(thrown);
+      const about = { projection: task.projection.name };
+      standing.task.isDue = true;
+      standing.error = storableText(String(error.message) || error.name);
+      standing.retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** ++standing.failureCount, LONGEST_RETRY_MS);
+      this.#services.logger.warn({ err: error, ...about }, 'a projection failed and will try again');
+      this.#result.report.measurements.push(['hubbub_projection_errors_total', about, 1]);
     }
   }
 
-  async #advance(projection: Projection, standing: Standing, result: ProjectorResult): Promise<void> {
-    const { db, clock, channelHistory, logger } = this.#services;
+  async #perform(task: Task): Promise<Progress> {
+    const { db, clock, channelHistory } = this.#services;
+    const { projection } = task;
     const projecting: Projecting = { projection, clock, channelHistory, marker: this.#host.marker };
-    const { liveCopy, isBehind, isFilling, wantsRebuild } = standing;
-    const mustFollow = isBehind && liveCopy !== undefined;
-    if (!mustFollow && !isFilling && !wantsRebuild) return;
+    if (task.kind === 'request') return requestCopy(db, projection, task.purpose).then(() => 'done');
+    if (task.kind === 'fill') return stepFill(db, projecting, task.copy);
     const startedAt = preciseNow();
-    const jobs: (() => Promise<unknown>)[] = [];
-    if (mustFollow) {
-      jobs.push(async () => {
-        const followed = await db.transaction((tx) => follow(tx, projecting, liveCopy));
-        standing.isBehind = followed.page.hasMore;
-        result.hasMore ||= standing.isBehind;
-        this.#account(projection, followed, startedAt, result);
-      });
-    }
-    if (wantsRebuild) jobs.push(() => requestCopy(db, projection, 'rebuild'));
-    if (isFilling) {
-      jobs.push(async () => {
-        const followed = await db.transaction((tx) => stepRebuild(tx, projecting));
-        if (followed) this.#account(projection, followed, startedAt, result);
-      });
-    }
-
-    // A live copy that fails must not keep its own rebuild from running.
-    let failure: Error | undefined;
-    for (const job of jobs) await job().catch((error) => (failure = toError(error)));
-    if (!failure && (isFilling || wantsRebuild)) result.wantsPoll = true;
-    standing.failureCount = failure ? standing.failureCount + 1 : 0;
-    if (failure) {
-      standing.retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** standing.failureCount, LONGEST_RETRY_MS);
-      logger.warn({ err: failure, projection: projection.name }, 'a projection failed and will try again');
-      result.report.measurements.push(['hubbub_projection_errors_total', { projection: projection.name }, 1]);
-    }
-    await this.#reportError(projection, standing, failure ? failure.message : null);
+    const followed = await db.transaction((tx) => follow(tx, projecting, task.copy));
+    this.#account(projection, followed, startedAt);
+    if (followed.page.hasMore) return 'moved';
+    return followed.page.advance.length > 0 ? 'done' : 'waiting';
   }
 
-  #account(
-    { name }: Projection,
-    { page, frames, spans, warmings }: Followed,
-    startedAt: number,
-    result: ProjectorResult,
-  ): void {
+  #account({ name }: Projection, { page, frames, spans, warmings }: Followed, startedAt: number): void {
     if (page.changes.count === 0) return;
-    const { report } = result;
+    const { report } = this.#result;
     const endedAt = preciseNow();
     const attributes = { 'messaging.batch.message_count': page.changes.count };
-    result.changeCount += page.changes.count;
+    this.#result.changeCount += page.changes.count;
     report.hints.push(...packHints({ frames }));
     for (const span of spans)
       report.spans.push({ ...span, name: `project ${name}`, kind: 'consumer', startedAt, endedAt, attributes });
+    const visibleSeconds = Math.max(0, this.#services.clock() - page.oldestAcceptedAt) / 1000;
     report.measurements.push(
       ['hubbub_batch_size', { stage: 'projection' }, page.changes.count],
-      [
-        'hubbub_visible_seconds',
-        { projection: name },
-        Math.max(0, this.#services.clock() - page.oldestAcceptedAt) / 1000,
-      ],
+      ['hubbub_visible_seconds', { projection: name }, visibleSeconds],
     );
     this.#warmer.add(warmings);
-  }
-
-  async #reportError({ name }: Projection, standing: Standing, error: string | null): Promise<void> {
-    if (standing.reportedError === error) return;
-    await this.#services.db
-      .query(
-        `insert into hubbub.projection_reports (projection, error) values ($1, $2)
-         on conflict (projection) do update set error = excluded.error`,
-        [name, error && storableText(error)],
-      )
-      .then(
-        () => (standing.reportedError = error),
-        // The database is away, which the next poll reports. This step's hints must still go out.
-        () => {},
-      );
   }
 }

@@ -1,20 +1,13 @@
 // Takes a copy that is being filled one step further, and at the end switches over to it or compares it.
 import { quoteName } from '../platform/database/columns.ts';
-import type { Sql, Transaction } from '../platform/database/database.ts';
-import { type Copy, dropCopy, lockCopies, moveTablesLive, schemaOf, useCopy } from './copies.ts';
+import type { Database, Sql, Transaction } from '../platform/database/database.ts';
+import { type Copy, moveTablesLive, tryLockCopies } from './copies.ts';
 import { fill, loadHeads } from './fill.ts';
-import { type Followed, follow, type Projecting } from './follow.ts';
+import type { Projecting } from './follow.ts';
+import { verify } from './verify.ts';
 
-const DRIFT_SAMPLES = 5;
-
-/** How one live table differs from its rebuild. */
-export interface Drift {
-  table: string;
-  missingCount: number;
-  unexpectedCount: number;
-  missing: unknown[];
-  unexpected: unknown[];
-}
+/** `waiting` is for another worker that has the copy, or for the live copy to catch up. */
+export type Progress = 'waiting' | 'moved' | 'done';
 
 /** A version that has no frame makes every cache drop its pages and every socket reload. */
 async function raiseChannels(tx: Sql, kinds: readonly string[]): Promise<void> {
@@ -27,7 +20,11 @@ async function raiseChannels(tx: Sql, kinds: readonly string[]): Promise<void> {
   }
 }
 
-async function switchOver(tx: Transaction, { projection }: Projecting, live: Copy, spare: Copy): Promise<void> {
+async function switchOver(tx: Transaction, projecting: Projecting, live: Copy, spare: Copy): Promise<Progress> {
+  // With the live copy held still, the spare one can be brought at least as far, so no reader sees time run back.
+  await tx.query('select from hubbub.projection_positions where copy = $1 order by partition for update', [live.id]);
+  if (!(await fill(tx, projecting, spare, await loadHeads(tx)))) return 'moved';
+
   // Readers queue behind the drop, so rather than wait long for a slow one, try again later.
   await tx.query("set local lock_timeout = '500ms'");
   if (live.tables.length > 0) {
@@ -36,72 +33,38 @@ async function switchOver(tx: Transaction, { projection }: Projecting, live: Cop
   await moveTablesLive(tx, spare);
   await tx.query('delete from hubbub.projection_copies where id = $1', [live.id]);
   await tx.query('update hubbub.projection_copies set live = true where id = $1', [spare.id]);
-  await raiseChannels(tx, projection.channels);
+  // What a verification found was about the tables that are now gone.
+  await tx.query('update hubbub.projection_reports set verified_copy = null, drift = null where projection = $1', [
+    spare.projection,
+  ]);
+  await raiseChannels(tx, projecting.projection.channels);
+  return 'done';
 }
 
-async function compare(tx: Sql, spare: Copy): Promise<Drift[]> {
-  await tx.query('set local statement_timeout = 0');
-  const wholeTables = await tx.query<{ name: string }>(
-    "select relname::text as name from pg_class where relnamespace = $1::text::regnamespace and relkind in ('r', 'p') and not relispartition",
-    [schemaOf(spare.id)],
-  );
-  const drifts: Drift[] = [];
-  for (const { name } of wholeTables) {
-    const rowsOf = (schema: string) => `select to_jsonb(whole) as row from ${schema}.${quoteName(name)} whole`;
-    const onlyIn = (first: string, second: string) =>
-      tx.query<{ row: unknown; count: number }>(
-        `select row, count(*) over () as count from (${rowsOf(first)} except all ${rowsOf(second)}) differing limit ${DRIFT_SAMPLES}`,
-      );
-    const missing = await onlyIn(schemaOf(spare.id), 'hubbub_app');
-    const unexpected = await onlyIn('hubbub_app', schemaOf(spare.id));
-    if (missing.length + unexpected.length === 0) continue;
-    drifts.push({
-      table: name,
-      missingCount: missing[0]?.count ?? 0,
-      unexpectedCount: unexpected[0]?.count ?? 0,
-      missing: missing.map(({ row }) => row),
-      unexpected: unexpected.map(({ row }) => row),
-    });
-  }
-  return drifts;
-}
-
-/** Brings the live copy level with the spare one and compares them. It tries again later if that takes a second page. */
-async function verify(
-  tx: Transaction,
-  projecting: Projecting,
-  live: Copy,
-  spare: Copy,
-  heads: number[],
-): Promise<Followed> {
-  await useCopy(tx);
-  const followed = await follow(tx, projecting, live.id, heads);
-  if (followed.page.hasMore) return followed;
-  await tx.query(
-    `insert into hubbub.projection_reports (projection, verified_copy, drift) values ($1, $2, $3::text::jsonb)
-     on conflict (projection) do update set verified_copy = excluded.verified_copy, drift = excluded.drift`,
-    [spare.projection, spare.id, JSON.stringify(await compare(tx, spare))],
-  );
-  await dropCopy(tx, spare.id);
-  return followed;
-}
-
-/** Returns what the live copy did meanwhile, if anything. */
-export async function stepRebuild(tx: Transaction, projecting: Projecting): Promise<Followed | undefined> {
+export async function stepFill(db: Database, projecting: Projecting, id: number): Promise<Progress> {
   const { name, version, channels } = projecting.projection;
-  const { live, spare } = await lockCopies(tx, name);
-  const isOurs = (copy?: Copy): copy is Copy => copy?.version === version && !copy.abandoned;
-  if (isOurs(live) && live.scannedTo) {
-    if (await fill(tx, projecting, live)) await raiseChannels(tx, channels);
-    return undefined;
-  }
-  if (!live || !isOurs(spare) || !(await fill(tx, projecting, spare))) return undefined;
+  const isWanted = (copy?: Copy): copy is Copy => copy?.id === id && !copy.abandoned;
 
-  // With the live copy held still, the spare one can be brought at least as far, so no reader sees time run back.
-  await tx.query('select from hubbub.projection_positions where copy = $1 order by partition for update', [live.id]);
-  const heads = await loadHeads(tx);
-  if (!(await fill(tx, projecting, { ...spare, scannedTo: null }, heads))) return undefined;
-  if (spare.purpose === 'verify' && isOurs(live)) return verify(tx, projecting, live, spare, heads);
-  await switchOver(tx, projecting, live, spare);
-  return undefined;
+  const next = await db.transaction(async (tx) => {
+    const { live, spare } = await tryLockCopies(tx, name);
+    if (isWanted(live) && live.scannedTo) {
+      if (!(await fill(tx, projecting, live))) return 'moved';
+      await raiseChannels(tx, channels);
+      return 'done';
+    }
+    if (!isWanted(spare)) return 'waiting';
+    // A verification's copy must not run ahead of the live one, or the two would never meet.
+    if (spare.purpose === 'verify' && !spare.scannedTo) return 'verify';
+    return (await fill(tx, projecting, spare)) ? spare.purpose : 'moved';
+  });
+  if (next !== 'rebuild' && next !== 'verify') return next;
+
+  // In a transaction of its own, which holds none of the fill's channel rows when it waits for the live copy.
+  return db.transaction(async (tx) => {
+    if (next === 'verify') await tx.query('set transaction isolation level repeatable read');
+    const { live, spare } = await tryLockCopies(tx, name);
+    if (!live || !isWanted(spare)) return 'waiting';
+    if (next === 'rebuild') return switchOver(tx, projecting, live, spare);
+    return live.version === version && !live.abandoned ? verify(tx, projecting, live, spare) : 'waiting';
+  });
 }

@@ -26,22 +26,8 @@ export interface PostgresOptions {
   isReadOnly?: boolean;
 }
 
-export interface PoolStats {
-  total: number;
-  idle: number;
-  waiting: number;
-  max: number;
-}
-
-class Postgres extends PooledDatabase {
-  poolStats(): PoolStats {
-    const { totalCount, idleCount, waitingCount, options } = this.pool;
-    return { total: totalCount, idle: idleCount, waiting: waitingCount, max: options.max };
-  }
-}
-
 /** Connects only when first used, so that it can be opened during an outage. */
-export function openPostgres(url: string, options: PostgresOptions): Database & { poolStats(): PoolStats } {
+export function openPostgres(url: string, options: PostgresOptions): Database {
   const { logger, poolSize = 10, statementTimeoutMs = 30_000, variable = 'DATABASE_URL', isReadOnly } = options;
   const config = connectionConfig(url, variable);
   const sweep = frozenSessionSweeper(config, logger);
@@ -62,7 +48,7 @@ export function openPostgres(url: string, options: PostgresOptions): Database & 
     }
   };
 
-  return new Postgres(
+  return new PooledDatabase(
     {
       ...config,
       max: poolSize,

@@ -1,7 +1,8 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, type Metric as PromMetric, Registry } from 'prom-client';
 import type { Labels, Meter, Metric } from './measurements.ts';
+import { PoolMeters } from './pool-meter.ts';
 
-const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1, 2.5, 5, 15, 60];
+export const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1, 2.5, 5, 15, 60];
 const SIZES = [1, 4, 16, 64, 256, 1024, 4096, 16_384];
 
 const counter = (name: string, help: string, ...labels: string[]): Metric => ({ name, help, labels, type: 'counter' });
@@ -36,10 +37,12 @@ export type Sample = [labels: Labels, value: number];
 /** This process's Prometheus registry. */
 export class Metrics implements Meter {
   readonly registry = new Registry();
+  readonly pools = new PoolMeters();
   readonly #recorders = new Map<string, (labels: Labels, value: number) => void>();
 
   constructor(featureMetrics: readonly Metric[]) {
     for (const metric of [...ENGINE_METRICS, ...featureMetrics]) this.define(metric);
+    this.pools.export(this);
   }
 
   define({ name, help, type, labels, buckets = SECONDS }: Metric): void {
@@ -61,6 +64,21 @@ export class Metrics implements Meter {
   /** A counter that its owner keeps as a plain number, where even one call an event would show. */
   total(name: string, help: string, labels: string[], read: () => Sample[]): void {
     this.#collect(Counter, name, help, labels, read);
+  }
+
+  /** A histogram whose owner keeps the counts: one for each bucket of SECONDS, one for the rest, and then the sum. */
+  tallies(name: string, help: string, read: () => [labels: Labels, counts: Float64Array][]): void {
+    const linesOf = ([labels, counts]: [Labels, Float64Array]) => {
+      let count = 0;
+      const buckets = [...SECONDS, '+Inf'].map((le, index) => {
+        count += counts[index] as number;
+        return { metricName: `${name}_bucket`, labels: { ...labels, le }, value: count };
+      });
+      const sum = { metricName: `${name}_sum`, labels, value: counts.at(-1) };
+      return [...buckets, sum, { metricName: `${name}_count`, labels, value: count }];
+    };
+    const get = () => ({ name, help, type: 'histogram', values: read().flatMap(linesOf) });
+    this.registry.registerMetric({ name, get } as unknown as PromMetric);
   }
 
   #collect(

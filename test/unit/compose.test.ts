@@ -1,12 +1,13 @@
 // Reads the files only. It needs no Docker engine and starts no container.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 
 const compose = parse(readFileSync('compose.yaml', 'utf8'), { merge: true });
 const dockerfile = readFileSync('Dockerfile', 'utf8');
 const services = Object.values(compose.services);
-const hubbubs = services.filter((service) => service.build);
+const byDefault = services.filter(({ profiles }) => !profiles);
+const hubbubs = byDefault.filter((service) => service.build);
 
 test('each role runs once, with a secret that has no default', () => {
   expect(hubbubs.map(({ environment }) => environment.HUBBUB_ROLES)).toEqual(['ingress', 'processor', 'projections']);
@@ -23,7 +24,7 @@ test('each role waits for the services that its addresses name', () => {
 });
 
 test('only the API and the traces are published, on loopback', () => {
-  expect(services.flatMap(({ ports = [] }) => ports)).toEqual(['127.0.0.1:8080:8080', '127.0.0.1:16686:16686']);
+  expect(byDefault.flatMap(({ ports = [] }) => ports)).toEqual(['127.0.0.1:8080:8080', '127.0.0.1:16686:16686']);
 });
 
 test('images are pinned and have health checks', () => {
@@ -39,7 +40,21 @@ test('Kafka and Postgres keep their data in volumes', () => {
   const { kafka, postgres } = compose.services;
   expect(kafka.volumes).toEqual([`kafka:${kafka.environment.KAFKA_LOG_DIRS}`]);
   expect(postgres.volumes).toEqual(['postgres:/var/lib/postgresql/data']);
-  expect(Object.keys(compose.volumes)).toEqual(['kafka', 'postgres']);
+  expect(Object.keys(compose.volumes)).toEqual(expect.arrayContaining(['kafka', 'postgres']));
+});
+
+test('the monitoring profile scrapes every role with the token that it writes, and stays on loopback', () => {
+  const { prometheus, grafana, 'metrics-token': writer } = compose.services;
+  for (const { profiles } of [prometheus, grafana, writer]) expect(profiles).toEqual(['monitoring']);
+  expect([...prometheus.ports, ...grafana.ports]).toEqual(['127.0.0.1:9090:9090', '127.0.0.1:3000:3000']);
+  const mounted = [...prometheus.volumes, ...grafana.volumes].map((volume) => volume.split(':')[0]);
+  for (const source of mounted) expect(source in compose.volumes || existsSync(source), source).toBe(true);
+
+  const [job] = parse(readFileSync('ops/prometheus/prometheus.yml', 'utf8')).scrape_configs;
+  expect(job.dns_sd_configs[0].names.map((name) => compose.services[name])).toEqual(hubbubs);
+  const tokenFolder = prometheus.volumes.find((volume) => volume.startsWith('metrics-token:')).split(':')[1];
+  expect(writer.volumes).toEqual(['metrics-token:/data']);
+  expect(writer.command.at(-1).split('> /data')[1]).toBe(job.authorization.credentials_file.replace(tokenFolder, ''));
 });
 
 test('Hubbub does not run as root', () => {

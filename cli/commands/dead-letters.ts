@@ -1,0 +1,66 @@
+import { problem } from '../../protocol/errors.ts';
+import { adminPath, callAdmin } from '../admin/client.ts';
+import type { DeadLetterSummary, List, StepReport, WholeDeadLetter } from '../admin/schemas.ts';
+import { fields, moreLine, type OutputOptions, print, table } from '../admin/terminal.ts';
+import type { PageOptions } from './actors.ts';
+
+type Filters = { code?: string; actor?: string; key?: string; message?: string };
+
+export async function list({ json, ...query }: PageOptions & Filters): Promise<void> {
+  const page = await callAdmin<List<DeadLetterSummary>>(adminPath(['dead-letters'], query));
+  const rows = page.items.map((row) => [row.id, row.failedAt, row.code, row.actor, row.key, row.message, row.error]);
+  print(page, { json }, () => [
+    ...table(['ID', 'FAILED', 'CODE', 'ACTOR', 'KEY', 'MESSAGE', 'ERROR'], rows),
+    ...moreLine(page.nextCursor),
+  ]);
+}
+
+export async function show(id: string, options: OutputOptions): Promise<void> {
+  const letter = await callAdmin<WholeDeadLetter>(adminPath(['dead-letters', id]));
+  const { stack, delivery, raw, ...summary } = letter;
+  print(letter, options, () => [
+    ...fields({
+      ...summary,
+      kind: delivery?.kind,
+      caller: delivery?.callerId,
+      payload: delivery?.payload,
+      'raw (base64)': raw,
+    }),
+    // Indented, so that a line of an error's text cannot pass for a field.
+    ...(stack ? ['', ...stack.split('\n').map((line) => `  ${line}`)] : []),
+  ]);
+}
+
+/** Fails if a dead letter that was named is not there, or if one had to stay. */
+export async function settle(
+  verb: 'redrive' | 'discard',
+  ids: string[],
+  { json, ...filters }: OutputOptions & Filters & { all?: boolean },
+) {
+  if (ids.length === 0 && Object.keys(filters).length === 0) {
+    throw problem('invalid_request', `Say which to ${verb}: give ids, --code, --actor, --key or --message, or --all.`);
+  }
+  const total = { count: 0, keptCount: 0 };
+  let cursor: string | undefined;
+  do {
+    const step: StepReport = await callAdmin(`dead-letters/${verb}`, {
+      ...filters,
+      ids: ids.length > 0 ? ids : undefined,
+      cursor,
+    });
+    total.count += step.count;
+    total.keptCount += step.keptCount;
+    cursor = step.nextCursor ?? undefined;
+    if (cursor) console.error(`${total.count} so far`);
+  } while (cursor);
+
+  const missingCount = Math.max(0, new Set(ids).size - total.count - total.keptCount);
+  print({ ...total, missingCount }, { json }, () =>
+    fields({
+      [verb === 'redrive' ? 'redriven' : 'discarded']: total.count,
+      'kept, as they still do not decode': total.keptCount || null,
+      'not found': missingCount || null,
+    }),
+  );
+  if (total.keptCount + missingCount > 0) process.exitCode = 1;
+}

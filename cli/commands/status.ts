@@ -1,0 +1,45 @@
+import { callAdmin } from '../admin/client.ts';
+import type { ProjectionReport, Status } from '../admin/schemas.ts';
+import { fields, type OutputOptions, print, table } from '../admin/terminal.ts';
+
+export function describeFill({ purpose, scannedEntries, estimatedEntries }: NonNullable<ProjectionReport['fill']>) {
+  return `${purpose}: ${scannedEntries} of about ${estimatedEntries} entries`;
+}
+
+function describeProjection({ error, fill, isAbandoned, verification }: ProjectionReport): string {
+  const notes = [
+    fill && describeFill(fill),
+    isAbandoned && 'abandoned',
+    verification?.drift.length && 'has drift',
+    error,
+  ];
+  return notes.filter(Boolean).join('; ') || 'ok';
+}
+
+export async function status(options: OutputOptions): Promise<void> {
+  const answer = await callAdmin<Status>('status');
+  const { nodes, partitions, projections, counts } = answer;
+  print(answer, options, () => [
+    ...table(
+      ['NODE', 'RELEASE', 'ROLES'],
+      nodes.map(({ name, release, roles }) => [name, release, roles.join(', ')]),
+    ),
+    '',
+    ...table(
+      ['PARTITION', 'OFFSET', 'BACKLOG', 'LAG (S)', 'MAIL', 'OWNER'],
+      partitions.map((row) => [row.partition, row.nextOffset, row.backlog, row.lagSeconds, row.mail, row.owner]),
+    ),
+    '',
+    ...table(
+      ['PROJECTION', 'VERSION', 'BEHIND', 'LAG (S)', 'STATE'],
+      projections.map((row) => [row.name, row.liveVersion, row.lagChanges, row.lagSeconds, describeProjection(row)]),
+    ),
+    '',
+    ...fields({
+      timers: counts.timers,
+      effects: counts.effects,
+      parked: counts.parked,
+      'dead letters': counts.deadLetters,
+    }),
+  ]);
+}

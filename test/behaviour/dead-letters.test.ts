@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import { encode } from '@msgpack/msgpack';
+import { afterAll, expect, test } from 'vitest';
+import { eventually, unique } from '../support/hubbub.ts';
+import { useOperator } from '../support/operator.ts';
+import { startService } from '../support/workshop.ts';
+
+const refused = new Set();
+const textOf = (body) => body.text ?? body.data.event.text;
+const service = await startService(({ path, body }) =>
+  refused.has(textOf(body)) ? [path === '/hook' ? 410 : 400] : [200, textOf(body)],
+);
+afterAll(service.close);
+const callsWith = (text) => service.calls.filter(({ body }) => textOf(body) === text);
+
+const secret = `whsec_${btoa('a webhook secret of thirty-two b')}`;
+const webhooks = [{ name: 'relay', url: `${service.url}/hook`, secret, kinds: ['shout'] }];
+const { hubbub, ask, sql, admin, call, walk, command, commandJson, expectNotes } = useOperator(
+  { webhooks },
+  { SERVICE_URL: service.url },
+);
+const lettersOf = (key) => walk(`dead-letters?key=${key}`);
+const expectLetters = (key, count) => eventually(async () => expect(await lettersOf(key)).toHaveLength(count));
+
+/** Dead letters that the engine keeps as raw bytes, as older code does with an envelope that it cannot read. */
+const plantRaw = (records) =>
+  sql(
+    `insert into hubbub.dead_letters (partition, failed_at, code, error, raw)
+     select 0, 0, 'undecodable', 'planted', decode(hex, 'hex') from unnest($1::text[]) as given(hex) returning id::text`,
+    records.map((bytes) => Buffer.from(bytes).toString('hex')),
+  );
+const note = (key, text) =>
+  encode({ v: 1, id: randomUUID(), actor: 'ledger', key, message: 'note', payload: { text } });
+
+test('an event is followed to its dead letter, and a redrive turns its outcome from failed to applied', async () => {
+  const key = unique();
+  const traceId = randomUUID().replaceAll('-', '');
+  const headers = { traceparent: `00-${traceId}-00f067aa0ba902b7-01` };
+  const { eventId, status } = await ask('ledger', key, 'misbehave', { how: 'unless forgiven' }, { headers });
+  expect(status).toBe('failed');
+  const followed = await commandJson('event', eventId);
+  expect(followed).toMatchObject({ status: 'failed', traceId, deadLetter: { code: 'handler_threw', key } });
+  expect(await commandJson('dead-letters', 'show', followed.deadLetter.id)).toMatchObject({
+    error: 'as asked',
+    stack: expect.stringContaining('workshop.ts'),
+    traceId,
+    delivery: { kind: 'event', message: 'misbehave', payload: { how: 'unless forgiven' }, callerId: 'ann' },
+    raw: null,
+  });
+
+  await ask('ledger', key, 'note', { text: 'forgiven' });
+  expect(await command('dead-letters', 'redrive', followed.deadLetter.id)).toMatchObject({
+    code: 0,
+    stdout: 'redriven  1\n',
+  });
+  await eventually(async () =>
+    expect((await hubbub.second.get(`/v1/events/${eventId}`, { as: 'ann' })).body).toMatchObject({
+      status: 'applied',
+      result: 'mended',
+    }),
+  );
+  expect(await admin(`events/${followed.id}`)).toMatchObject({ status: 'applied', traceId, deadLetter: null });
+  expect(await command('dead-letters', 'redrive', followed.deadLetter.id)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/not found +1/),
+  });
+});
+
+test("an effect's dead letter is redriven under the same key, and its actor gets the result", async () => {
+  const key = unique();
+  refused.add(key);
+  await ask('errand', key, 'call', { effect: 'plain', texts: [key] });
+  await expectLetters(key, 1);
+  refused.delete(key);
+  expect(await admin('dead-letters/redrive', { code: 'effect_failed', key })).toMatchObject({ count: 1 });
+  await expectNotes('errand', key, [`failed ${key}`, `done ${key}`]);
+  const [first, second] = callsWith(key).map(({ body }) => body.key);
+  expect([typeof first, second]).toEqual(['string', first]);
+});
+
+test("a webhook's dead letter is redriven under the same id", async () => {
+  const key = unique();
+  refused.add(key);
+  await ask('ledger', key, 'announce', { channel: 'public:a', kind: 'shout', text: key });
+  await expectLetters(key, 1);
+  refused.delete(key);
+  await admin('dead-letters/redrive', { message: 'relay' });
+  await eventually(() => expect(callsWith(key)).toHaveLength(2));
+  const [first, second] = callsWith(key).map(({ headers }) => headers['webhook-id']);
+  expect([typeof first, second]).toEqual(['string', first]);
+  expect(await lettersOf(key)).toEqual([]);
+});
+
+test('raw bytes are decoded again, and stay if that still fails', async () => {
+  const key = unique();
+  const [garbage, sound] = await plantRaw([[0xc1, 1, 2], note(key, 'at last')]);
+  const { code, stdout } = await command('dead-letters', 'redrive', garbage.id, sound.id, '--json');
+  expect([code, JSON.parse(stdout)]).toEqual([1, { count: 1, keptCount: 1, missingCount: 0 }]);
+  await expectNotes('ledger', key, ['at last']);
+  expect(await admin(`dead-letters/${garbage.id}`)).toMatchObject({ raw: 'wQEC', delivery: null });
+  expect(await commandJson('dead-letters', 'discard', garbage.id)).toMatchObject({ count: 1 });
+  expect((await call(`dead-letters/${garbage.id}`)).status).toBe(404);
+});
+
+test('operators who redrive at once deliver each message once, in order', async () => {
+  const key = unique();
+  const texts = Array.from({ length: 1200 }, (_, index) => String(index));
+  // Messages between actors have no outcome, so nothing but the redrive itself keeps them from doubling.
+  for (let from = 0; from < texts.length; from += 100) {
+    const deliveries = texts.slice(from, from + 100).map((text) => {
+      const delivery = {
+        v: 1,
+        kind: 'send',
+        id: text,
+        actor: 'ledger',
+        key,
+        message: 'note',
+        payload: { text },
+        acceptedAt: 1,
+      };
+      return Buffer.from(encode(delivery)).toString('hex');
+    });
+    await sql(
+      `insert into hubbub.dead_letters (partition, failed_at, code, error, actor_key, delivery)
+       select 0, 0, 'handler_threw', 'planted', $1, decode(hex, 'hex') from unnest($2::text[]) as given(hex)`,
+      key,
+      deliveries,
+    );
+  }
+  const steps = await Promise.all(
+    [hubbub.first, hubbub.second, hubbub.first, hubbub.second].map((node) =>
+      admin('dead-letters/redrive', { key }, node),
+    ),
+  );
+  expect(steps.map(({ count }) => count).sort((a, b) => a - b)).toEqual([0, 200, 500, 500]);
+  await expectNotes('ledger', key, texts);
+});
+
+test('a bulk redrive of messages that fail again ends, and a discard takes only what was chosen', async () => {
+  const [key, other] = [unique(), unique()];
+  await ask('ledger', other, 'misbehave', { how: 'throw' });
+  const unknown = () => encode({ v: 1, id: randomUUID(), actor: 'ledger', key, message: 'nonesuch' });
+  for (let round = 0; round < 6; round++) await plantRaw(Array.from({ length: 100 }, unknown));
+  expect(await commandJson('dead-letters', 'redrive', '--code', 'undecodable')).toMatchObject({ count: 600 });
+  await expectLetters(key, 600);
+  expect(await commandJson('dead-letters', 'redrive', '--all')).toMatchObject({ count: 601 });
+  await expectLetters(key, 600);
+  await expectLetters(other, 1);
+
+  expect(await commandJson('dead-letters', 'discard', '--actor', 'ledger', '--message', 'nonesuch')).toMatchObject({
+    count: 600,
+  });
+  expect((await commandJson('dead-letters', 'list')).items).toMatchObject([{ key: other }]);
+});
+
+test.each([
+  [{}, 'invalid_request'],
+  [{ ids: [] }, 'invalid_request'],
+  [{ ids: ['1e3'] }, 'invalid_request'],
+  [{ all: true, kye: 'misspelt' }, 'invalid_request'],
+  [{ all: true, cursor: 'made-up' }, 'invalid_cursor'],
+])('a discard of %j is refused', async (body, code) => {
+  expect((await call('dead-letters/discard', body)).body).toMatchObject({ status: 400, code });
+});
