@@ -17,6 +17,11 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function fraction(text: string): number {
+  if (!/^(0?\.\d+|0|1(\.0+)?)$/.test(text)) throw new InvalidArgumentError('Use a number from 0 to 1.');
+  return Number(text);
+}
+
 // Commands load their own code, so that a small one does not wait for the whole engine.
 const program = new Command('hubbub').version(VERSION);
 program
@@ -40,6 +45,17 @@ program
   .command('metrics-token')
   .description('print a token for Prometheus, which opens only /metrics')
   .action(async () => (await import('./commands/metrics-token.ts')).printMetricsToken());
+program
+  .command('intents')
+  .description("work with the support bot's intents")
+  .command('eval <train> <test>')
+  .description('train on one file of labelled phrases, and score on another')
+  .option('--phrases <count>', 'train on this many phrases of each intent', wholeNumber)
+  .option('--threshold <confidence>', 'the least confidence at which the bot answers, from 0 to 1', fraction)
+  .option('--json', 'print JSON')
+  .action(async (train, test, options) =>
+    (await import('./commands/intents.ts')).evaluateIntents(train, test, options),
+  );
 
 const adminCommand = (usage: string, description: string, parent = program) =>
   parent.command(usage).description(description).option('--json', 'print JSON');

@@ -29,7 +29,7 @@ test('only the API and the traces are published, on loopback', () => {
 
 test('images are pinned and have health checks', () => {
   for (const { image, healthcheck } of services.filter((service) => !service.build)) {
-    expect(image).toMatch(/:\d+\.\d+/);
+    expect(image).toMatch(/:v?\d+\.\d+/);
     expect(healthcheck.test[0]).toBe('CMD');
   }
   expect(dockerfile).toMatch(/=node:\d+\.\d+\.\d+/);
