@@ -1,7 +1,8 @@
-import { collection, defineActor, defineProjection, defineRoute, defineWrite, type Route, Type } from '../../index.ts';
+import { collection, defineActor, defineProjection, defineRoute, defineWrite, Type } from '../../index.ts';
+import { mayRead, readableTarget, targetRules } from '../comments/targets/access.ts';
 import { andThen, isoTime, ListOf, listQuery, Time } from '../common/index.ts';
 import { latestFirst } from './latest-first.ts';
-import { type Targets, targetParams } from './targets.ts';
+import { targetParams } from './target-params.ts';
 
 /** One for each user. Each entry holds the time when it was added. */
 export const favourites = defineActor({
@@ -36,13 +37,13 @@ export const favouritesProjection = defineProjection({
 const listFavourites = latestFirst('favourites', 'user_id', 'target');
 const one = { path: '/v1/targets/:target/favourite', allow: 'user', params: targetParams } as const;
 
-export const favouriteRoutes = (targets: Targets): Route[] => [
+export const favouriteRoutes = [
   defineWrite({
     ...one,
     method: 'PUT',
     summary: "Add a target to the caller's private favourites",
     event: (request) =>
-      andThen(targets.enter(request, request.params.target), () =>
+      andThen(readableTarget(request, request.params.target), () =>
         favourites.to(request.caller.id, 'add', request.params),
       ),
   }),
@@ -68,9 +69,10 @@ export const favouriteRoutes = (targets: Targets): Route[] => [
     response: ListOf(Type.Object({ id: Type.String(), since: Time })),
     async handle(request) {
       const { items, nextCursor } = await listFavourites(request.node.db, request.caller.id, request.query);
-      const ids = items.map(({ id }) => id);
-      const mayRead = await targets.mayRead(request, ids);
-      const shown = items.filter((_, index) => mayRead[index]);
+      const isReadable = await Promise.all(
+        items.map(async ({ id }) => mayRead(id, await targetRules(request.node, id), request)),
+      );
+      const shown = items.filter((_, index) => isReadable[index]);
       return { items: shown.map(({ id, since }) => ({ id, since: isoTime(since) })), nextCursor };
     },
   }),

@@ -1,5 +1,5 @@
 // Likes and favourites of targets, the leaderboard, follows and blocks, unique viewers and check-ins.
-import { type ConfigurableFeature, defineConfigurableFeature, defineFeature } from '../../index.ts';
+import { defineConfigurableFeature, defineFeature } from '../../index.ts';
 import { checkInRoutes, checkIns, TimeZoneSetting } from './check-ins.ts';
 import { favouriteRoutes, favourites, favouritesProjection } from './favourites.ts';
 import { targetLikes } from './likes/actor.ts';
@@ -10,30 +10,26 @@ import { person } from './people/actor.ts';
 import { discoveryRoutes } from './people/discovery.ts';
 import { peopleProjection } from './people/projection.ts';
 import { peopleRoutes } from './people/routes.ts';
-import type { Targets } from './targets.ts';
 import { viewerRoutes, viewers } from './viewers.ts';
 
 export { TimeZoneSetting } from './check-ins.ts';
 export { hasLikedTarget, likeCounts } from './likes/lookup.ts';
 export { hasBlocked } from './people/actor.ts';
-export type { Targets } from './targets.ts';
 
-/** It needs the profiles and notifications features beside it. */
-export function createSocial(targets: Targets): ConfigurableFeature {
-  return defineConfigurableFeature({ timeZone: TimeZoneSetting }, ({ timeZone = 'UTC' }) =>
-    defineFeature({
-      name: 'social',
-      actors: [targetLikes, favourites, person, viewers, checkIns],
-      projections: [likesProjection, favouritesProjection, peopleProjection],
-      routes: [
-        ...likeRoutes(targets),
-        leaderboardRoute(targets),
-        ...favouriteRoutes(targets),
-        ...peopleRoutes,
-        ...discoveryRoutes,
-        ...viewerRoutes(targets),
-        ...checkInRoutes(timeZone),
-      ],
-    }),
-  );
-}
+/** It needs the comments, profiles and notifications features beside it. */
+export const social = defineConfigurableFeature({ timeZone: TimeZoneSetting }, ({ timeZone = 'UTC' }) =>
+  defineFeature({
+    name: 'social',
+    actors: [targetLikes, favourites, person, viewers, checkIns],
+    projections: [likesProjection, favouritesProjection, peopleProjection],
+    routes: [
+      ...likeRoutes,
+      leaderboardRoute,
+      ...favouriteRoutes,
+      ...peopleRoutes,
+      ...discoveryRoutes,
+      ...viewerRoutes,
+      ...checkInRoutes(timeZone),
+    ],
+  }),
+);

@@ -1,8 +1,9 @@
-import { collection, defineActor, defineRoute, defineWrite, type Route, Type } from '../../index.ts';
+import { collection, defineActor, defineRoute, defineWrite, Type } from '../../index.ts';
+import { allowCaching, readableTarget } from '../comments/targets/access.ts';
 import { andThen, Nothing } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
 import { BLOCK_LENGTH, emptyHistogram, estimate, hashOf, placeOf } from './hyperloglog.ts';
-import { allowCaching, type Targets, targetParams } from './targets.ts';
+import { targetParams } from './target-params.ts';
 
 /** Below this, one shared register would already be most of 2%, so viewers are counted one by one. */
 const EXACT_UP_TO = 200;
@@ -43,7 +44,7 @@ export const viewers = defineActor({
 
 const path = '/v1/targets/:target/views';
 
-export const viewerRoutes = (targets: Targets): Route[] => [
+export const viewerRoutes = [
   defineWrite({
     method: 'POST',
     path,
@@ -53,7 +54,7 @@ export const viewerRoutes = (targets: Targets): Route[] => [
     event(request) {
       shed(request.node, 'views');
       const { target } = request.params;
-      return andThen(targets.enter(request, target), () => viewers.to(target, 'view', {}));
+      return andThen(readableTarget(request, target), () => viewers.to(target, 'view', {}));
     },
   }),
   defineRoute({
@@ -64,7 +65,7 @@ export const viewerRoutes = (targets: Targets): Route[] => [
     response: Type.Object({ viewerCount: Type.Integer() }),
     async handle(request) {
       const { target } = request.params;
-      allowCaching(request, (await targets.enter(request, target)).isPublic);
+      allowCaching(request, await readableTarget(request, target));
       const state = await request.node.read(viewers.state, target);
       return { viewerCount: state ? countOf(state) : 0 };
     },

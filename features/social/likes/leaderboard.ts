@@ -1,7 +1,8 @@
-import { defineRoute, defineView, type Route, type Sql, Type } from '../../../index.ts';
+import { defineRoute, defineView, type Sql, Type } from '../../../index.ts';
+import { allowCaching, isPublic, loadTargetRules } from '../../comments/targets/access.ts';
+import { OPEN_TARGET } from '../../comments/targets/target.ts';
 import { defineCursors, ListOf, listQuery, toList, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
-import { allowCaching, type Targets } from '../targets.ts';
 
 const PAGE_AGE_MS = 500;
 /** A page reads this many rows in turn until it is full. The board ends at a longer run of targets that are not public. */
@@ -20,7 +21,7 @@ interface Standing {
   likeCount: number;
 }
 
-async function loadPage(sql: Sql, targets: Targets, [period, start, limit]: PageKey) {
+async function loadPage(sql: Sql, [period, start, limit]: PageKey) {
   const { column, cursors } = PERIODS[period];
   const shown: Standing[] = [];
   let after = start;
@@ -32,8 +33,8 @@ async function loadPage(sql: Sql, targets: Targets, [period, start, limit]: Page
       [...after, size],
     );
     const ids = rows.map(({ id }) => id);
-    const isPublic = await targets.arePublic(sql, ids);
-    shown.push(...rows.filter((_, index) => isPublic[index]));
+    const isShown = (await loadTargetRules(sql, ids)).map(isPublic);
+    shown.push(...rows.filter((_, index) => isShown[index]));
     const last = rows[size - 1];
     if (!last || shown.length > limit) break;
     after = [last.likeCount, last.id];
@@ -41,26 +42,25 @@ async function loadPage(sql: Sql, targets: Targets, [period, start, limit]: Page
   return toList(shown, limit, ({ likeCount, id }) => cursors.write([likeCount, id]));
 }
 
-export function leaderboardRoute(targets: Targets): Route {
-  const pages = defineView({
-    name: 'leaderboard',
-    // Every like could change it, so it goes by age alone: nothing raises this channel.
-    maxAgeMs: PAGE_AGE_MS,
-    channel: (_: PageKey) => 'leaderboard:all',
-    load: (sql, requests) => Promise.all(requests.map(({ key }) => loadPage(sql, targets, key))),
-  });
-  return defineRoute({
-    path: '/v1/leaderboard',
-    summary: 'List public targets, most liked first, for all time or the last day',
-    allow: 'anyone',
-    query: Type.Object({ period: Type.Enum(['all', 'day'], { default: 'all' }), ...listQuery }),
-    response: ListOf(Type.Object({ id: Type.String(), likeCount: Type.Integer({ description: 'In the period.' }) })),
-    handle(request) {
-      const { period, cursor, limit } = request.query;
-      const after = PERIODS[period].cursors.read(cursor);
-      if (after) shed(request.node, 'deepPages');
-      allowCaching(request, true);
-      return request.node.views.get(pages, [period, after ?? [Number.MAX_SAFE_INTEGER, ''], limit]);
-    },
-  });
-}
+const pages = defineView({
+  name: 'leaderboard',
+  // Every like could change it, so it goes by age alone: nothing raises this channel.
+  maxAgeMs: PAGE_AGE_MS,
+  channel: (_: PageKey) => 'leaderboard:all',
+  load: (sql, requests) => Promise.all(requests.map(({ key }) => loadPage(sql, key))),
+});
+
+export const leaderboardRoute = defineRoute({
+  path: '/v1/leaderboard',
+  summary: 'List public targets, most liked first, for all time or the last day',
+  allow: 'anyone',
+  query: Type.Object({ period: Type.Enum(['all', 'day'], { default: 'all' }), ...listQuery }),
+  response: ListOf(Type.Object({ id: Type.String(), likeCount: Type.Integer({ description: 'In the period.' }) })),
+  handle(request) {
+    const { period, cursor, limit } = request.query;
+    const after = PERIODS[period].cursors.read(cursor);
+    if (after) shed(request.node, 'deepPages');
+    allowCaching(request, OPEN_TARGET);
+    return request.node.views.get(pages, [period, after ?? [Number.MAX_SAFE_INTEGER, ''], limit]);
+  },
+});

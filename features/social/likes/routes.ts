@@ -1,8 +1,9 @@
-import { defineRoute, defineView, defineWrite, type Route, type Sql, Type } from '../../../index.ts';
+import { defineRoute, defineView, defineWrite, type Sql, Type } from '../../../index.ts';
+import { allowCaching, isPublic, readableTarget } from '../../comments/targets/access.ts';
 import { andThen, defineCursors, isoTime, ListOf, listQuery, Time, toList, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
 import { PROFILE_AGE_MS, ProfileSchema } from '../../profiles/index.ts';
-import { allowCaching, type Targets, targetParams } from '../targets.ts';
+import { targetParams } from '../target-params.ts';
 import { withProfiles } from '../with-profiles.ts';
 import { targetLikes } from './actor.ts';
 
@@ -35,44 +36,43 @@ const likers = defineView({
   load: (sql, requests) => Promise.all(requests.map(({ key }) => loadLikers(sql, key))),
 });
 
-export function likeRoutes(targets: Targets): Route[] {
-  const write = (method: 'PUT' | 'DELETE', summary: string) =>
-    defineWrite({
-      method,
-      path: '/v1/targets/:target/like',
-      summary,
-      allow: 'user',
-      params: targetParams,
-      event(request) {
-        const { target } = request.params;
-        const liked = method === 'PUT';
-        shed(request.node, 'likes');
-        return andThen(targets.enter(request, target), ({ ownerId, isPublic }) =>
-          targetLikes.to(target, 'set', ownerId ? { liked, owner: { id: ownerId, restricted: !isPublic } } : { liked }),
-        );
-      },
-    });
+const write = (method: 'PUT' | 'DELETE', summary: string) =>
+  defineWrite({
+    method,
+    path: '/v1/targets/:target/like',
+    summary,
+    allow: 'user',
+    params: targetParams,
+    event(request) {
+      const { target } = request.params;
+      const liked = method === 'PUT';
+      shed(request.node, 'likes');
+      return andThen(readableTarget(request, target), (rules) => {
+        const owner = rules.ownerId === null ? undefined : { id: rules.ownerId, restricted: !isPublic(rules) };
+        return targetLikes.to(target, 'set', owner ? { liked, owner } : { liked });
+      });
+    },
+  });
 
-  return [
-    write('PUT', 'Like a target'),
-    write('DELETE', 'Take back a like of a target'),
-    defineRoute({
-      path: '/v1/targets/:target/likers',
-      summary: 'List who likes a target, from the first or the latest',
-      allow: 'anyone',
-      params: targetParams,
-      query: Type.Object({ order: Type.Enum(['first', 'latest'], { default: 'first' }), ...listQuery }),
-      response: ListOf(Type.Object({ ...ProfileSchema.properties, likedAt: Time })),
-      handle(request) {
-        const { node, params, query } = request;
-        const { cursors, start } = ORDERS[query.order];
-        const key: PageKey = [params.target, query.order, cursors.read(query.cursor) ?? start, query.limit];
-        if (query.cursor !== undefined) shed(node, 'deepPages');
-        return andThen(targets.enter(request, params.target), ({ isPublic }) => {
-          allowCaching(request, isPublic);
-          return node.views.get(likers, key);
-        });
-      },
-    }),
-  ];
-}
+export const likeRoutes = [
+  write('PUT', 'Like a target'),
+  write('DELETE', 'Take back a like of a target'),
+  defineRoute({
+    path: '/v1/targets/:target/likers',
+    summary: 'List who likes a target, from the first or the latest',
+    allow: 'anyone',
+    params: targetParams,
+    query: Type.Object({ order: Type.Enum(['first', 'latest'], { default: 'first' }), ...listQuery }),
+    response: ListOf(Type.Object({ ...ProfileSchema.properties, likedAt: Time })),
+    handle(request) {
+      const { node, params, query } = request;
+      const { cursors, start } = ORDERS[query.order];
+      const key: PageKey = [params.target, query.order, cursors.read(query.cursor) ?? start, query.limit];
+      if (query.cursor !== undefined) shed(node, 'deepPages');
+      return andThen(readableTarget(request, params.target), (rules) => {
+        allowCaching(request, rules);
+        return node.views.get(likers, key);
+      });
+    },
+  }),
+];
