@@ -6,10 +6,13 @@ const CHARGES_PER_CALL = 500;
 const REST_AFTER_FAILURE_MS = 1000;
 
 // KEYS: the overall tally, then for each charge its user's tallies and its free retries.
-// ARGV: the time, the policy, then for each charge its allowance's name and whether it has a key.
+// ARGV: the policy, then for each charge its allowance's name and whether it has a key.
 // Gives each charge's window and wait. A wait of 0 lets it pass.
 const TAKE = `
-local now, policy = tonumber(ARGV[1]), cjson.decode(ARGV[2])
+-- Redis's clock, since the nodes' own may differ by more than the shortest window.
+local time, policy = redis.call('TIME'), cjson.decode(ARGV[1])
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
 local function read(key)
   local packed = redis.call('GET', key)
   return packed and cmsgpack.unpack(packed) or {}
@@ -30,7 +33,7 @@ end
 local overall, answers = read(KEYS[1]), {}
 if (overall[1] or 0) <= now then overall = { now + 1000, 0 } end
 for at = 2, #KEYS, 2 do
-  local allowance, hasKey = policy.allowances[ARGV[at + 1]], ARGV[at + 2] == '1'
+  local allowance, hasKey = policy.allowances[ARGV[at]], ARGV[at + 1] == '1'
   local window, waitMs = 0, 0
   if overall[2] >= policy.overallPerSecond then
     window, waitMs = ${OVERALL}, overall[1] - now
@@ -83,21 +86,25 @@ export class SharedCounts {
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
       const batch = this.#waiting.splice(0, CHARGES_PER_CALL);
-      const now = Math.floor(this.#node.clock());
-      const answers = performance.now() < this.#restsUntil ? undefined : await this.#ask(batch, now);
+      const answers = performance.now() < this.#restsUntil ? undefined : await this.#ask(batch);
+      const now = this.#node.clock();
       for (const [index, { charge, answer }] of batch.entries()) {
         const shared = answers?.[index];
-        // What passes is counted here too, so that an outage gives nobody a fresh allowance on this node.
-        const local = shared?.[1] ? undefined : this.#local.take(charge, now);
-        answer(shared ? (shared[1] > 0 ? shared : undefined) : local);
+        if (shared && shared[1] > 0) {
+          answer(shared);
+          continue;
+        }
+        // What Redis lets pass is counted here too, so that an outage gives nobody a fresh allowance on this node.
+        const local = this.#local.take(charge, now);
+        answer(shared ? undefined : local);
       }
     }
     this.#isDraining = false;
   }
 
-  async #ask(batch: readonly Waiting[], now: number): Promise<Refusal[] | undefined> {
+  async #ask(batch: readonly Waiting[]): Promise<Refusal[] | undefined> {
     const keys = ['limits:overall'];
-    const values = [now, this.#policyJson];
+    const values: (string | number)[] = [this.#policyJson];
     for (const { charge } of batch) {
       const name = charge.allowance?.name ?? '';
       keys.push(`limits:${name}:${charge.userId}`, `limits:retries:${charge.envelopeId ?? ''}`);

@@ -3,18 +3,20 @@ import { isoTime, TargetId, UserId } from '../common/index.ts';
 import { NAMED_LIKERS } from './like-news.ts';
 
 export const INBOX_SIZE = 1000;
+const REMEMBERED_LIKERS = 10;
 export const NOTICE_KINDS = ['comment', 'reply', 'mention', 'like', 'follow'] as const;
 
 /** Ids only. Names and text are looked up when it is read, so it never shows what has changed or gone. */
 export interface Notice {
   kind: (typeof NOTICE_KINDS)[number];
-  /** Latest first. */
+  /** Latest first. Those who are muted are left out when it is shown. */
   by: string[];
   target?: string;
   commentId?: string;
-  /** For likes: how many there are now, and the most that there have been. */
+  /** For likes: how many there are now. */
   count?: number;
-  peak?: number;
+  /** The latest likers, whether or not their likes stand, so that liking over and over rings once. */
+  heardOf?: string[];
   createdAt: number;
 }
 
@@ -26,8 +28,7 @@ const collections = {
   causes: collection<number>(),
   muted: collection<true>(),
 };
-type Inbox = ActorContext<ReturnType<typeof state>, typeof collections, never, never>;
-type Context = Pick<Inbox, 'key' | 'state' | 'entries' | 'acceptedAt' | 'publish'>;
+type Context = ActorContext<ReturnType<typeof state>, typeof collections>;
 
 function causeOf({ kind, by, target, commentId }: Omit<Notice, 'createdAt'>): string {
   if (kind === 'follow') return `follow/${by[0]}`;
@@ -35,12 +36,15 @@ function causeOf({ kind, by, target, commentId }: Omit<Notice, 'createdAt'>): st
   return commentId === undefined ? `targetLikes/${target}` : `commentLikes/${commentId}`;
 }
 
+const merge = (latest: string[], earlier: string[], most: number) =>
+  [...new Set([...latest, ...earlier])].slice(0, most);
 const isWelcome = ({ key, entries }: Context, userId: string) => userId !== key && !entries.muted.has(userId);
 
 function announce(context: Context, kind: string, number: number, notice: Notice, restricted = false): void {
   const { by, target, commentId, count = 1, createdAt } = notice;
+  const actorIds = by.filter((id) => isWelcome(context, id));
   // Nothing says that the socket's token grants the target, so it only learns that there is something to read.
-  const details = !restricted && { kind: notice.kind, actorIds: by, count, target, commentId };
+  const details = !restricted && { kind: notice.kind, actorIds, count, target, commentId };
   context.publish(`user:${context.key}`, {
     kind,
     userId: context.key,
@@ -105,16 +109,14 @@ export const inbox = defineActor({
       }),
       handle(context, { target, commentId, count, likedBy, unlikedBy = [], restricted }) {
         const { notices, causes } = context.entries;
-        const newcomers = likedBy.filter((id) => isWelcome(context, id));
         const subject = { kind: 'like' as const, by: [], target, commentId };
         const number = causes.get(causeOf(subject)) ?? 0;
         const old = notices.get(String(number));
+        const likers = likedBy.filter((id) => id !== context.key);
         const stayers = old?.by.filter((id) => !unlikedBy.includes(id)) ?? [];
-        const by = [...new Set([...newcomers, ...stayers])].slice(0, NAMED_LIKERS);
-        const peak = old?.peak ?? 0;
-        const draft = { ...subject, by, count, peak: Math.max(peak, count) };
-        // Only a new high is news, so liking and unliking over and over rings once.
-        const isNews = newcomers.length > 0 && count > peak;
+        const by = merge(likers, stayers, NAMED_LIKERS);
+        const draft = { ...subject, by, count, heardOf: merge(likers, old?.heardOf ?? [], REMEMBERED_LIKERS) };
+        const isNews = count > 0 && likers.some((id) => isWelcome(context, id) && !old?.heardOf?.includes(id));
         if (isNews && number <= context.state.readUpTo) {
           if (old) notices.delete(String(number));
           add(context, draft, restricted);
