@@ -13,7 +13,11 @@ export default defineConfig({
       { extends: true, test: { name: 'unit', include: ['test/unit/**/*.test.ts'] } },
       {
         extends: true,
-        test: { name: 'single', include: [behaviour, 'test/single/**/*.test.ts'], env: { TEST_MODE: 'single' } },
+        test: {
+          name: 'single',
+          include: [behaviour, 'test/single/**/*.test.ts', 'examples/**/*.test.ts'],
+          env: { TEST_MODE: 'single' },
+        },
       },
       {
         extends: true,
