@@ -62,9 +62,36 @@ function byName<Part>(label: string, parts: readonly Part[], nameOf: (part: Part
   return named;
 }
 
+/** For each list of a feature: a property that all its parts have, and where such parts come from. */
+const PARTS = {
+  actors: ['handlers', 'defineActor'],
+  projections: ['sources', 'defineProjection'],
+  routes: ['group', 'defineRoute or defineWrite'],
+  channels: ['allow', '{ kind, allow }'],
+  metrics: ['labels', 'defineMetric'],
+} as const;
+
+// Nothing type-checks a config as it loads.
+function checkParts(feature: Feature): void {
+  const subject = `Feature "${feature.name}"`;
+  if ('handlers' in feature) {
+    const remedy = 'List it in one: defineFeature({ name, actors: [ … ] }).';
+    throw new DefinitionError(`Actor "${feature.name}"`, 'config.features lists it as a feature', remedy);
+  }
+  for (const [list, [mark, maker]] of Object.entries(PARTS)) {
+    const parts: unknown = feature[list as keyof typeof PARTS] ?? [];
+    if (!Array.isArray(parts)) throw new DefinitionError(subject, `${list} is not a list`, `Write ${list}: [ … ].`);
+    const index = parts.findIndex((part) => !part?.[mark]);
+    if (index < 0) continue;
+    const remedy = parts[index] ? `Make it with ${maker}.` : 'Check its import, and that the files form no cycle.';
+    throw new DefinitionError(subject, `${list}[${index}] is ${parts[index] ? 'something else' : 'missing'}`, remedy);
+  }
+}
+
 export function assembleApp(config: Config): App {
   const nameOf = ({ name }: { name: string }) => name;
   const features = [...byName('Feature', buildFeatures(config), nameOf).values()];
+  for (const feature of features) checkParts(feature);
   const all = <Part>(pick: (feature: Feature) => readonly Part[] | undefined) =>
     features.flatMap((feature) => pick(feature) ?? []);
   const actors = byName(

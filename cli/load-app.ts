@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { toError } from '../platform/errors.ts';
@@ -20,6 +21,9 @@ async function readConfig(path: string): Promise<unknown> {
   if (extension === '.json') return JSON.parse(new TextDecoder().decode(readFileSync(path)));
   if (!/^\.[cm]?[jt]s$/.test(extension)) throw new Error('It must be a .ts, .js or .json file');
   if (extension.endsWith('ts')) {
+    // Node's own require goes first. For a CommonJS config, tsx would compile a second copy of Hubbub.
+    await import('../index.ts');
+    createRequire(import.meta.url)('hubbub');
     (await import('tsx/esm/api')).register();
     (await import('tsx/cjs/api')).register();
   }
@@ -28,12 +32,20 @@ async function readConfig(path: string): Promise<unknown> {
   return exported?.__esModule ? exported.default : exported;
 }
 
+/** The nearest line of the adopter's own code, since the stack is not shown. */
+function placeOf({ stack = '' }: Error): string {
+  const lines = stack.matchAll(/^ +at (?:.* \()?(?:file:\/\/)?(.+\.[cm]?ts:\d+):\d+\)?$/gm);
+  const place = [...lines].map(([, found]) => found).find((found) => !found?.includes('node_modules'));
+  return place ? ` (at ${place})` : '';
+}
+
 /** Each thread loads the config for itself, since functions cannot cross threads. */
 export async function loadApp(path: string | undefined): Promise<App> {
   const config = (await (path ? readConfig(path) : Promise.resolve({})).catch((error) => {
-    const { name, message } = toError(error);
-    if (name === 'DefinitionError') throw error;
-    throw new StartupError(`The config ${path} cannot be loaded: ${message}.`, 'Correct the file.', { cause: error });
+    const cause = toError(error);
+    cause.message += placeOf(cause);
+    if (cause.name === 'DefinitionError') throw cause;
+    throw new StartupError(`The config ${path} cannot be loaded: ${cause.message}.`, 'Correct the file.', { cause });
   })) as Config | undefined;
   if (typeof config !== 'object' || config === null || Array.isArray(config)) {
     throw new StartupError(`The config ${path} is not an object.`, 'Write: export default defineConfig({ … }).');

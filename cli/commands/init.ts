@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { toError } from '../../platform/errors.ts';
@@ -10,6 +10,7 @@ const PACKAGE = dirname(fileURLToPath(import.meta.resolve('hubbub/package.json')
 const PLACEHOLDER_TEST = 'echo "Error: no test specified" && exit 1';
 /** The data folder holds the secret that signs tokens. */
 const IGNORED = ['node_modules', '.hubbub'];
+const NOT_CODE = /^(node_modules|LICENSE|\.git.*|\.npmrc|\.DS_Store|.*\.(json|md|tgz))$/;
 const TSCONFIG = {
   compilerOptions: {
     target: 'es2023',
@@ -54,13 +55,16 @@ function findOwnSpec(folder: string): string {
   if (spec) return spec.startsWith('file:') ? asPath(resolve(installer, spec.slice('file:'.length))) : spec;
   throw new StartupError(
     'Cannot tell where this copy of Hubbub came from.',
-    `Install its tarball or git URL in ${folder}, and run "npx --no hubbub init" there.`,
+    `Install its tarball or git URL in ${folder}, and run "npx --no -- hubbub init" there.`,
   );
 }
 
+/** With no code yet, "commonjs" is only what `npm init` wrote. */
+const hasNoCode = (folder: string) => !existsSync(folder) || readdirSync(folder).every((name) => NOT_CODE.test(name));
+
 /** Adds what is missing, and changes no value that someone chose. */
 function completeManifest(folder: string): Manifest {
-  const manifest = readManifest(folder) ?? { private: true, type: 'module' };
+  const manifest = readManifest(folder) ?? { private: true };
   const present = dependenciesOf(manifest);
   const own = dependenciesOf(readManifest(PACKAGE));
   const tools = ['@types/node', 'tsx', 'typescript'].filter((name) => !present[name]);
@@ -68,6 +72,7 @@ function completeManifest(folder: string): Manifest {
   if (scripts.test === PLACEHOLDER_TEST) delete scripts.test;
   return {
     ...manifest,
+    ...(hasNoCode(folder) && { type: 'module' }),
     scripts: { start: 'hubbub start', test: 'tsx --test *.test.ts', typecheck: 'tsc', ...scripts },
     dependencies: { ...manifest.dependencies, ...(!present.hubbub && { hubbub: findOwnSpec(folder) }) },
     devDependencies: { ...manifest.devDependencies, ...Object.fromEntries(tools.map((name) => [name, own[name]])) },
@@ -84,6 +89,9 @@ function completeIgnoreFile(path: string): void {
 /** Writes a small working project. It overwrites no file, and only adds to package.json and .gitignore. */
 export function init(chosen = '.'): void {
   const folder = resolve(chosen);
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
+    throw new StartupError(`${folder} is a file.`, 'Name a folder.');
+  }
   const sources = readdirSync(TEMPLATE);
   const taken = sources.filter((name) => existsSync(join(folder, name)));
   if (taken.length > 0) {
@@ -107,7 +115,7 @@ export function init(chosen = '.'): void {
   const next = [
     'npm install',
     test?.startsWith('tsx --test *') ? 'npm test' : 'npx --no -- tsx --test counter.test.ts',
-    start === 'hubbub start' ? 'npm start' : 'npx --no hubbub start',
+    start === 'hubbub start' ? 'npm start' : 'npx --no -- hubbub start',
   ];
   console.log(`Wrote ${[...files.keys()].join(', ')}, and completed package.json and .gitignore.`);
   console.log(`Next, in ${folder}:\n  ${next.join('\n  ')}`);

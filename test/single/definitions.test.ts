@@ -1,0 +1,61 @@
+import { defineActor, defineEffect, defineFeature, defineProjection, Type } from 'hubbub';
+import { startHubbub } from 'hubbub/testing';
+import { expect, onTestFinished, test } from 'vitest';
+
+const schema = Type.Object({});
+const cart = (changes = {}) => defineActor({ name: 'cart', messages: { add: { schema, handle() {} } }, ...changes });
+const handling = (handle) => cart({ messages: { add: { schema, handle } } });
+const shop = (parts) => ({ features: [defineFeature({ name: 'shop', ...parts })] });
+const call = defineEffect({ run: async () => {} });
+
+test.each([
+  ['an async handler', () => handling(async () => {}), /message "add" is async.*into an effect/],
+  ['an async result handler', () => cart({ effects: { pay: { call, async done() {} } } }), /"pay" is async.*effect/],
+  ['a Map in the state', () => cart({ state: () => ({ items: new Map() }) }), /state\.items .*not Map.*a collection/],
+  ['a bigint in the state', () => cart({ state: () => ({ sums: [1n] }) }), /state\.sums\[0\] .*bigint.*Store only/],
+  ['state that is no function', () => cart({ state: {} }), /state is not a function\. Write state: \(\) =>/],
+  ['a version with no upgrade', () => cart({ version: 2 }), /upgrades to version 2\. Add upgrades/],
+  ['a message with no schema', () => cart({ messages: { add: { handle() {} } } }), /no schema\. Add schema/],
+  ['an unknown role', () => cart({ messages: { add: { schema, handle() {}, allow: ['boss'] } } }), /boss.*Use 'user'/],
+])('%s is refused as it is defined', (_, define, explanation) => {
+  expect(define).toThrow(/^Actor "cart": /);
+  expect(define).toThrow(explanation);
+});
+
+const follower = defineProjection({ name: 'sums', tables: '', sources: { carts: cart().state }, apply() {} });
+
+test.each([
+  ['a duplicate name', shop({ actors: [cart(), cart()] }), 'Actor "cart": the name is used twice. Rename'],
+  ['an actor as a feature', { features: [cart()] }, /^Actor "cart": .*as a feature\. List it in one/],
+  ['an undefined actor', shop({ actors: [cart(), undefined] }), /"shop": actors\[1\] is missing\. Check its import/],
+  [
+    'a bare definition',
+    shop({ actors: [{ name: 'cart' }] }),
+    /actors\[0\] is something else\. Make it with defineActor/,
+  ],
+  ['an actor outside a list', shop({ actors: cart() }), 'Feature "shop": actors is not a list. Write'],
+  ['an unlisted source', shop({ projections: [follower] }), 'Projection "sums": it follows "cart". List that actor'],
+  [
+    'an unknown key',
+    { features: [], partition: 4 },
+    /config\.partition is not a known field\. The keys are .*partitions/,
+  ],
+  ['a value out of range', { features: [], partitions: 0 }, 'config.partitions must be >= 1'],
+])('%s is refused at the start', async (_, config, explanation) => {
+  await expect(startHubbub(config)).rejects.toThrow(explanation);
+});
+
+test.each([
+  ['stores a Set', (context) => Object.assign(context.state, { seen: new Set() }), /state\.seen .*not Set.*Store only/],
+  ['returns a promise', () => Promise.resolve(), /returned a promise.*into an effect/],
+  ['sends to an unlisted actor', (context) => context.send(cart({ name: 'till' }), 'a', 'add', {}), /"till"\. List/],
+])('a handler that %s makes a dead letter, and stores nothing', async (_, handle, explanation) => {
+  const actor = handling(handle);
+  const hubbub = await startHubbub(shop({ actors: [actor] }), { logLevel: 'silent' });
+  onTestFinished(() => hubbub.close());
+  expect((await hubbub.send(actor, 'a', 'add', {})).status).toBe('failed');
+  const [{ error }] = await hubbub.deadLetters();
+  expect(error).toMatch(/^Actor "cart": /);
+  expect(error).toMatch(explanation);
+  expect(await hubbub.state(actor, 'a')).toBeUndefined();
+});
