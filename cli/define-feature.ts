@@ -2,7 +2,7 @@ import type { Static, TSchema } from 'typebox';
 import type { ChannelRule, Check, Route } from '../ingress/define-route.ts';
 import type { NodeServices } from '../ingress/node-services.ts';
 import type { Database } from '../platform/database/database.ts';
-import { checkName, DefinitionError } from '../platform/errors.ts';
+import { checkKeys, checkName, DefinitionError } from '../platform/errors.ts';
 import type { EngineOptions } from '../platform/settings/engine-config.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Metric } from '../platform/telemetry/measurements.ts';
@@ -46,7 +46,13 @@ export interface Config extends EngineOptions {
 }
 
 export function defineFeature(feature: Feature): Feature {
-  checkName(`Feature "${feature.name}"`, feature.name);
+  const subject = `Feature "${feature.name}"`;
+  checkName(subject, feature.name);
+  checkKeys(
+    subject,
+    feature,
+    'name actors projections routes checks finalChecks channels metrics migrations example start startWorker',
+  );
   return feature;
 }
 

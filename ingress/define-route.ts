@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Static, TObject, TSchema } from 'typebox';
 import type { Addressed } from '../platform/actor-type.ts';
+import { checkKeys, DefinitionError } from '../platform/errors.ts';
 import type { RouteGroup } from '../platform/settings/environment.ts';
 import type { Page } from '../platform/view.ts';
-import type { Caller, Role } from '../protocol/envelope.ts';
+import { type Caller, ROLES, type Role } from '../protocol/envelope.ts';
 import type { NodeServices } from './node-services.ts';
 
 /** Anyone, any signed-in user, or a holder of one of these roles. `admin` stands for no other role. */
@@ -55,6 +56,7 @@ export interface RouteDefinition<
   /** Which nodes serve it, by HUBBUB_ROUTES. `reads` by default. */
   group?: RouteGroup;
   query?: Query;
+  /** Fields of the answer that it does not list are left out. A Page is sent as its view loaded it. */
   response: Response;
   handle(
     request: RouteRequest<
@@ -81,6 +83,15 @@ export type DirectRoute = RouteDefinition<TObject, TObject, TSchema, TSchema, Al
 export type WriteRoute = WriteDefinition<TObject, TSchema> & { group: RouteGroup };
 export type Route = DirectRoute | WriteRoute;
 
+function checkRoute(definition: { path: string; allow: Allow }, words: string[], keys: string): void {
+  const { path, allow } = definition;
+  const subject = `Route "${path}"`;
+  checkKeys(subject, definition, `method path summary allow group params body ${keys}`);
+  if (Array.isArray(allow) ? allow.every((role) => ROLES.includes(role)) : words.includes(allow as string)) return;
+  const remedy = `Use '${words.join("', '")}' or a list of ${ROLES.join(', ')}.`;
+  throw new DefinitionError(subject, `it allows ${JSON.stringify(allow)}`, remedy);
+}
+
 /** A route that answers by itself, without an event. */
 export function defineRoute<
   Response extends TSchema,
@@ -89,6 +100,7 @@ export function defineRoute<
   Query extends TObject = Nothing,
   Body extends TSchema = Nothing,
 >(definition: RouteDefinition<Params, Query, Body, Response, Who>): Route {
+  checkRoute(definition, ['anyone', 'user'], 'query response handle');
   return { method: 'GET', group: 'reads', ...definition } as unknown as Route;
 }
 
@@ -96,6 +108,7 @@ export function defineRoute<
 export function defineWrite<Params extends TObject = Nothing, Body extends TSchema = Nothing>(
   definition: WriteDefinition<Params, Body>,
 ): Route {
+  checkRoute(definition, ['user'], 'event');
   return { group: 'writes', ...definition } as unknown as Route;
 }
 

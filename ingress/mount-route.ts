@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
+import { serialiserOf } from '../platform/schema.ts';
 import { Page } from '../platform/view.ts';
 import { type AcceptServices, writeHandler } from './accept.ts';
 import { checkAllowed, identify } from './access.ts';
@@ -20,10 +21,15 @@ export interface RouteServices extends AcceptServices {
 type Sent = Buffer | string;
 type Answer = (request: RouteRequest, reply: FastifyReply) => Sent | Promise<Sent>;
 
-function serialise(value: unknown, { headers }: RouteRequest, reply: FastifyReply): Sent {
+function serialise(
+  value: unknown,
+  toJson: (value: unknown) => string,
+  { headers }: RouteRequest,
+  reply: FastifyReply,
+): Sent {
   // Unless the route says otherwise, no proxy may keep what could be one reader's.
   if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'private, no-cache');
-  if (!(value instanceof Page)) return JSON.stringify(value);
+  if (!(value instanceof Page)) return toJson(value);
   reply.header('etag', value.etag);
   if (!headers['if-none-match']?.includes(value.etag)) return value.bytes;
   reply.code(304);
@@ -32,11 +38,12 @@ function serialise(value: unknown, { headers }: RouteRequest, reply: FastifyRepl
 
 // A cached page is answered without a single promise.
 function directHandler(route: DirectRoute): Answer {
+  const toJson = serialiserOf(route.response);
   return (request, reply) => {
     const value = route.handle(request as never);
     return value instanceof Promise
-      ? value.then((loaded) => serialise(loaded, request, reply))
-      : serialise(value, request, reply);
+      ? value.then((loaded) => serialise(loaded, toJson, request, reply))
+      : serialise(value, toJson, request, reply);
   };
 }
 

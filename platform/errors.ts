@@ -20,3 +20,10 @@ export function checkName(subject: string, name: unknown): void {
   const remedy = 'Start with a letter, then use up to 47 letters, digits, dashes and underscores.';
   throw new DefinitionError(subject, `${JSON.stringify(name)} is not a valid name`, remedy);
 }
+
+/** A config is not type-checked when it loads, and a misspelt `checks` or `allow` must not pass in silence. */
+export function checkKeys(subject: string, definition: object, known: string): void {
+  const keys = known.split(' ');
+  const unknown = Object.keys(definition).find((key) => !keys.includes(key));
+  if (unknown) throw new DefinitionError(subject, `"${unknown}" is not an option`, `Use ${keys.join(', ')}.`);
+}

@@ -1,5 +1,6 @@
 import { type TSchema, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
+import { Clean } from 'typebox/value';
 import type { Fault } from '../protocol/plain-data.ts';
 
 /** What TypeBox and Ajv both say about a mismatch. */
@@ -58,6 +59,15 @@ export function closed<Schema extends TSchema>(schema: Schema): Schema {
   }
   if (items && !Array.isArray(items)) return amended(schema, { items: closed(items) });
   return anyOf ? amended(schema, { anyOf: anyOf.map(closed) }) : schema;
+}
+
+/** Gives a value's JSON without the fields that the schema does not list. */
+export function serialiserOf(schema: TSchema): (value: unknown) => string {
+  const exact = Compile(closed(schema));
+  return (value) => {
+    const json = JSON.stringify(value);
+    return exact.Check(value) ? json : JSON.stringify(Clean(schema, JSON.parse(json)));
+  };
 }
 
 /** A string that is not empty and fits in this many bytes of UTF-8. */

@@ -44,7 +44,7 @@ export interface ActorContext<
   readonly now: number;
   /** When the message was accepted or sent. After an outage it is well before `now`. */
   readonly acceptedAt: number;
-  /** Who sent the event. Reading it for a message that has none, such as a timer's, rejects that message. */
+  /** Who sent the event. Sends, timers and effects' results have none, and reading it there throws. */
   readonly caller: Caller;
   readonly hasCaller: boolean;
   /** What checks stamped on the event when it was accepted. */

@@ -50,6 +50,11 @@ export class Batch {
     return advance;
   }
 
+  /** The newest accept time among the records that this batch has read there. */
+  reachedAt(partition: number): number {
+    return this.#advances.get(partition)?.reachedAt ?? 0;
+  }
+
   /** Skips records that were committed already, by a former owner or by a commit whose answer was lost. */
   readLog(records: PackedRecords): Item[] {
     const items: Item[] = [];

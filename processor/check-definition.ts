@@ -1,5 +1,5 @@
 import { isAsyncFunction } from 'node:util/types';
-import { checkName, DefinitionError } from '../platform/errors.ts';
+import { checkKeys, checkName, DefinitionError } from '../platform/errors.ts';
 import { ROLES } from '../protocol/envelope.ts';
 import { findFault } from '../protocol/plain-data.ts';
 import type { Collections, Effects, Schemas } from './actor-context.ts';
@@ -22,6 +22,7 @@ export function checkDefinition(definition: ActorDefinition<unknown, Collections
   const { version = 1, upgrades = {}, collections = {}, effects = {}, messages, state } = definition;
 
   checkName(subject, definition.name);
+  checkKeys(subject, definition, 'name version upgrades state collections messages effects expireAfterMs parkedLimit');
   ensure(messages, 'it has no messages', 'Add a "messages" object.');
   for (const name of [messages, collections, effects].flatMap(Object.keys)) checkName(subject, name);
   for (const [option, value] of Object.entries({
@@ -43,6 +44,11 @@ export function checkDefinition(definition: ActorDefinition<unknown, Collections
     ensure(step >= 2 && step <= version, `the upgrade to version ${step} would never run`, `Set version: ${step}.`);
   }
 
+  for (const upgrade of Object.values(upgrades)) checkKeys(`${subject}, an upgrade`, upgrade, 'state collections');
+  for (const [name, message] of Object.entries(messages)) {
+    checkKeys(`${subject}, message "${name}"`, message, 'schema allow summary interrupt handle');
+  }
+
   ensure(state === undefined || typeof state === 'function', 'state is not a function', 'Write state: () => ({ … }).');
   const fault = findFault(state?.());
   ensure(!fault, `state${fault?.path} ${fault?.problem}`, PLAIN_REMEDY);
@@ -57,8 +63,10 @@ export function checkDefinition(definition: ActorDefinition<unknown, Collections
       `Use 'user', a function, or a list of ${ROLES.join(', ')}.`,
     );
   }
-  for (const [name, { call, done, failed }] of Object.entries(effects)) {
+  for (const [name, effect] of Object.entries(effects)) {
+    const { call, done, failed } = effect;
     ensure(call?.runAll, `effect "${name}" has no call`, 'Add call: defineEffect({ run }).');
+    checkKeys(`${subject}, effect "${name}"`, effect, 'call done failed');
     for (const handler of [done, failed]) if (handler) checkHandler(handler, `effect "${name}"`);
   }
 }

@@ -49,8 +49,10 @@ export class Lane {
     return [...this.#queues.values()].reduce((sum, queue) => sum + queue.length, 0);
   }
 
-  own(nextOffsets: Iterable<[number, number]>): void {
-    this.#queues = new Map([...nextOffsets].map(([partition, offset]) => [partition, new PartitionQueue(offset)]));
+  own(nextOffsets: Iterable<[number, number]>, ends: readonly number[]): void {
+    this.#queues = new Map(
+      [...nextOffsets].map(([partition, offset]) => [partition, new PartitionQueue(offset, ends[partition] ?? 0)]),
+    );
     this.poll();
   }
 
@@ -91,6 +93,10 @@ export class Lane {
       ([partition, queue]) => [partition, queue.peek(share(BATCH_RECORDS), share(BATCH_BYTES))] as const,
     );
     const isCutShort = taken.some(([partition, records]) => records.length < (queues.get(partition)?.length ?? 0));
+    const takenFrom = new Map(taken);
+    const behind = [...queues.keys()].filter((partition) =>
+      queues.get(partition)?.hasMoreThan(takenFrom.get(partition) ?? []),
+    );
     const poll = performance.now() >= this.#nextPollAt;
     if (poll) this.#nextPollAt = performance.now() + POLL_EVERY_MS;
     const hasMail = this.#hasMail;
@@ -101,14 +107,14 @@ export class Lane {
       condemned.set(id, { code: hung ? 'handler_hung' : 'worker_died', message });
     const owned = new Map([...queues].map(([partition, queue]) => [partition, queue.nextOffset]));
     const result = await this.#blame.watch(
-      this.#shard.step({ owned, records: packRecords(taken), hasMail, poll, condemned }),
+      this.#shard.step({ owned, records: packRecords(taken), hasMail, poll, condemned, behind }),
     );
 
     relayReport(result.report, this.#services.bus, this.#services.telemetry);
     if (queues === this.#queues) this.#advance(result.nextOffsets);
     if (isCutShort) return { againInMs: 0 };
     const againInMs = Math.min(result.nextDueInMs, this.#nextPollAt - performance.now());
-    return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS ? GATHER_MS : 0 };
+    return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS || behind.length > 0 ? GATHER_MS : 0 };
   }
 
   #advance(nextOffsets: ReadonlyMap<number, number>): void {

@@ -34,13 +34,19 @@ export function startProcessor(services: ProcessorServices): Processor {
   const subscription: Subscription = log.consume({
     async assigned(partitions) {
       const assignment = ++assignmentCount;
-      for (const lane of lanes) lane.own([]);
+      for (const lane of lanes) lane.own([], []);
+      // Without the ends, timers merely do not wait for a backlog.
+      const ends = await log.ends().catch(() => []);
       const offsets = (await loadPositions(db))
         .filter(({ partition }) => partitions.includes(partition))
         .map(({ partition, nextOffset }): [number, number] => [partition, nextOffset]);
       if (assignment === assignmentCount) {
         laneOf = new Map(offsets.map(([partition], index) => [partition, lanes[index % workerCount] as Lane]));
-        for (const lane of lanes) lane.own(offsets.filter(([partition]) => laneOf.get(partition) === lane));
+        for (const lane of lanes)
+          lane.own(
+            offsets.filter(([partition]) => laneOf.get(partition) === lane),
+            ends,
+          );
         telemetry.logger.debug({ partitions }, 'partitions assigned');
       }
       return new Map(offsets);

@@ -24,6 +24,8 @@ export interface ShardInput {
   /** The partitions owned, each with the offset below which the main thread has let its records go. */
   owned: Map<number, number>;
   records: PackedRecords;
+  /** The partitions that have more records waiting than these. */
+  behind: number[];
   hasMail: boolean;
   /** Look in the database for work that no hint announced. */
   poll: boolean;
@@ -109,7 +111,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     this.#nextEffectAt = 0;
   }
 
-  async #work({ owned, records, condemned }: ShardInput, report: StepReport): Promise<number> {
+  async #work({ owned, records, behind, condemned }: ShardInput, report: StepReport): Promise<number> {
     const { db, actors, effects, config, clock } = this.#services;
     const partitions = [...owned.keys()];
     const now = clock();
@@ -122,11 +124,13 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     const attempts = this.#effects.ended.filter(({ job }) => owned.has(job.partition));
     const results = await readAttempts(db, attempts, effects, now, plan);
     const mail = this.#mayHaveMail ? await readMail(db, partitions, plan) : [];
-    const timers = now >= this.#nextTimerAt ? await readTimers(db, partitions, now) : undefined;
+    const arrivals = [...mail, ...batch.readLog(records)];
+    // A timer waits for the events that were accepted before it was due, such as votes cast before a poll closed.
+    const horizons = partitions.map((partition) => (behind.includes(partition) ? batch.reachedAt(partition) : now));
+    const timers = now >= this.#nextTimerAt ? await readTimers(db, partitions, horizons, now) : undefined;
     this.#mayHaveMail = mail.length > 0;
     this.#nextTimerAt = timers?.nextDueAt ?? this.#nextTimerAt;
 
-    const arrivals = [...mail, ...batch.readLog(records)];
     const unchecked = [...(timers?.resumed ?? []), ...results];
     for (const { partition } of [...unchecked, ...mail, ...(timers?.fired ?? [])]) batch.touch(partition);
     for (const { job } of attempts) batch.touch(job.partition);

@@ -62,7 +62,14 @@ export class TurnContext implements ActorContext {
   }
 
   get caller(): Caller {
-    return this.#item.delivery.caller ?? this.reject('caller_required', 'This message needs a caller.');
+    const { caller, kind } = this.#item.delivery;
+    if (caller) return caller;
+    // Only an event has an outcome that would tell anyone of a rejection.
+    if (kind === 'event') this.reject('caller_required', 'This message needs a caller.');
+    throw this.#mistake(
+      `it reads the caller of a ${kind}, which has none`,
+      'Put the user in the payload or the state.',
+    );
   }
 
   get hasCaller(): boolean {

@@ -47,6 +47,8 @@ export interface Log {
   append(records: readonly NewRecord[]): Promise<void>;
   /** Returns at once and keeps trying in the background. */
   consume(consumer: LogConsumer): Subscription;
+  /** The offset that each partition's next record will get. */
+  ends(): Promise<number[]>;
   /** Records not yet applied, by partition. Rejects while the log cannot be reached. */
   backlog(): Promise<number[]>;
   /** Removes records below these offsets, by partition, once they are older than the log keeps them. */

@@ -89,6 +89,7 @@ export async function openTableLog(db: Sql, partitionCount: number, logger: Logg
       subscription = new TableSubscription({ db, logger, ends, appliedOffsets, reloadEnds }, consumer);
       return subscription;
     },
+    ends: async () => [...ends],
     async backlog() {
       if (outage) throw outage;
       return ends.map((end, partition) => Math.max(0, end - (appliedOffsets[partition] ?? 0)));

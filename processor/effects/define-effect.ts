@@ -1,4 +1,4 @@
-import { DefinitionError } from '../../platform/errors.ts';
+import { checkKeys, DefinitionError } from '../../platform/errors.ts';
 
 export interface EffectOptions {
   /** For one attempt. 10 s by default. */
@@ -44,6 +44,7 @@ export function defineBatchedEffect<Input, Result>(
     run(requests: EffectRequest<Input>[], signal: AbortSignal): Promise<(Result | Error)[]>;
   },
 ): Effect<Input, Result> {
+  checkKeys('An effect', definition, 'run timeoutMs retries backoffMs concurrency batchSize');
   const { batchSize, run, timeoutMs = 10_000, retries = 4, backoffMs = 250, concurrency = 256 } = definition;
   const options = { batchSize, timeoutMs, retries, backoffMs, concurrency };
   for (const [name, value] of Object.entries(options)) {

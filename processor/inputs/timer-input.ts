@@ -1,4 +1,4 @@
-import type { Database, Sql } from '../../platform/database/database.ts';
+import type { Sql } from '../../platform/database/database.ts';
 import { groupBy } from '../../platform/maps.ts';
 import { loadEntries, splitName } from '../../platform/store/entries.ts';
 import { decode } from '../../protocol/codec.ts';
@@ -83,19 +83,25 @@ async function loadResumed(sql: Sql, timers: readonly TimerRow[], now: number): 
   });
 }
 
-export async function readTimers(db: Database, partitions: readonly number[], now: number): Promise<DueTimers> {
+/** Takes each partition's timers that are due by its horizon. */
+export async function readTimers(
+  db: Sql,
+  partitions: readonly number[],
+  horizons: readonly number[],
+  now: number,
+): Promise<DueTimers> {
   // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
   const rows = await db.query<TimerRow & { dueAt: number }>(
-    `select timer.* from unnest($1::smallint[]) as owned(partition), lateral (
+    `select timer.* from unnest($1::smallint[], $2::bigint[]) as owned(partition, horizon), lateral (
        (select actor, name, partition, due_at as "dueAt", delivery from hubbub.timers
-        where partition = owned.partition and due_at <= $2 order by due_at limit $3)
+        where partition = owned.partition and due_at <= horizon order by due_at limit $3)
        union all
        (select actor, name, partition, due_at, null from hubbub.timers
-        where partition = owned.partition and due_at > $2 order by due_at limit 1)) timer
+        where partition = owned.partition and due_at > horizon order by due_at limit 1)) timer
      order by "dueAt"`,
-    [partitions, now, Math.ceil(TIMERS_PER_BATCH / partitions.length)],
+    [partitions, horizons, Math.ceil(TIMERS_PER_BATCH / partitions.length)],
   );
-  const due = rows.filter(({ dueAt }) => dueAt <= now);
+  const due = rows.filter(({ delivery }) => delivery !== null);
   return {
     resumed: await loadResumed(
       db,

@@ -5,7 +5,7 @@ import type { KafkaError } from './broker.ts';
 import { Client } from './client.ts';
 import type { Cluster } from './connection.ts';
 import type { KafkaSettings } from './kafka-settings.ts';
-import { backlog, trim } from './offsets.ts';
+import { backlog, LOG_END, offsetsAt, trim } from './offsets.ts';
 import { openFailure } from './open-failure.ts';
 import { KafkaSubscription } from './subscription.ts';
 import { checkTopic, createTopic, topicExists } from './topic.ts';
@@ -48,6 +48,7 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
       subscriptions.push(subscription);
       return subscription;
     },
+    ends: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => offsetsAt(connection, LOG_END)),
     backlog: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => backlog(connection, partitionCount)),
     trim: (appliedOffsets) => admin.retry(TRIM_TIMEOUT_MS, (connection) => trim(connection, appliedOffsets)),
     async close() {

@@ -77,7 +77,7 @@ export class World {
       [...self.offsets].map(([partition, from]) => [partition, this.#log[partition].slice(from, from + limit)]),
     );
     const result = await this.#withFault(fault, 1 - owner, () =>
-      self.shard.step({ owned: self.offsets, records, hasMail: poll, poll, condemned: new Map() }),
+      self.shard.step({ owned: self.offsets, records, hasMail: poll, poll, condemned: new Map(), behind: [] }),
     );
     self.offsets = result?.nextOffsets ?? self.offsets;
     // Lets the effects that it launched end.

@@ -1,0 +1,67 @@
+import { defineActor, defineEffect, defineFeature, defineRoute, Type } from 'hubbub';
+import { startHubbub } from 'hubbub/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { upTo } from '../../loadtest/lab/client.ts';
+
+const schema = Type.Object({});
+const ballot = defineActor({
+  name: 'ballot',
+  state: () => ({ votes: 0, votesAtClose: -1, secret: 'hidden' }),
+  messages: {
+    open: { schema, handle: (context) => context.setTimer('close', context.now + 1000, 'close', {}) },
+    vote: { schema, handle: (context) => void context.state.votes++ },
+    close: { schema, handle: (context) => void Object.assign(context.state, { votesAtClose: context.state.votes }) },
+    relay: { schema, handle: (context) => context.send(ballot, 'other', 'sign', {}) },
+    sign: { schema, handle: (context) => context.reply(context.caller.id) },
+  },
+});
+const tally = defineRoute({
+  path: '/tally',
+  summary: 'Count',
+  allow: 'anyone',
+  response: Type.Object({ ballots: Type.Array(Type.Union([Type.Object({ votes: Type.Integer() }), Type.Null()])) }),
+  handle: async ({ node }) => ({ ballots: [await node.read(ballot.state, 'a'), null] }),
+});
+
+async function start() {
+  const hubbub = await startHubbub(
+    { features: [defineFeature({ name: 'ballots', actors: [ballot], routes: [tally] })] },
+    { logLevel: 'silent' },
+  );
+  onTestFinished(() => hubbub.close());
+  return hubbub;
+}
+
+test('after an outage, a timer waits for the events that were accepted before it was due', async () => {
+  const hubbub = await start();
+  await hubbub.send(ballot, 'a', 'open', {});
+  await Promise.all(upTo(4500).map(() => hubbub.accept(ballot, 'a', 'vote', {})));
+  await hubbub.crash();
+  await hubbub.advance(5000);
+  await hubbub.restart();
+  await hubbub.settle();
+  expect((await hubbub.state(ballot, 'a')).votesAtClose).toBe(4500);
+});
+
+test("a route's answer has only the fields of its schema", async () => {
+  const hubbub = await start();
+  await hubbub.send(ballot, 'a', 'vote', {});
+  expect((await hubbub.get('/tally')).body).toEqual({ ballots: [{ votes: 1 }, null] });
+});
+
+test('reading a missing caller rejects an event, and makes any other message a dead letter', async () => {
+  const hubbub = await start();
+  expect((await hubbub.send(ballot, 'a', 'sign', {})).error.code).toBe('caller_required');
+  await hubbub.send(ballot, 'a', 'relay', {}, { as: 'ann' });
+  expect(await hubbub.deadLetters()).toMatchObject([{ error: expect.stringContaining('the caller of a send') }]);
+});
+
+test.each([
+  [() => defineActor({ name: 'a', messages: {}, expiresAfterMs: 1 }), 'Actor "a": "expiresAfterMs" is not an option'],
+  [() => defineActor({ name: 'a', messages: { m: { schema, handle() {}, alow: 'user' } } }), 'message "m": "alow"'],
+  [() => defineEffect({ async run() {}, timeout: 5 }), '"timeout" is not an option. Use run, timeoutMs'],
+  [() => defineFeature({ name: 'f', check: [] }), 'Feature "f": "check"'],
+  [() => defineRoute({ ...tally, allow: 'users' }), 'Route "/tally": it allows "users"'],
+])('a misspelt option is refused (%#)', (define, message) => {
+  expect(define).toThrow(message);
+});
