@@ -30,8 +30,8 @@ test('the poll closes on time, and says so once', async () => {
   ]);
 });
 
-test('the poll closes after an outage', async () => {
-  await vote('ann', 0);
+test('after an outage, the poll counts the votes that were accepted in time and then closes', async () => {
+  await hubbub.accept(poll, 'lunch', 'vote', { option: 0 }, { as: 'ann' });
   await hubbub.crash();
   await hubbub.advance(3_600_000);
   await hubbub.restart();

@@ -14,6 +14,7 @@ test.each([
   ['a Map in the state', () => cart({ state: () => ({ items: new Map() }) }), /state\.items .*not Map.*a collection/],
   ['a bigint in the state', () => cart({ state: () => ({ sums: [1n] }) }), /state\.sums\[0\] .*bigint.*Store only/],
   ['state that is no function', () => cart({ state: {} }), /state is not a function\. Write state: \(\) =>/],
+  ['a misspelt option', () => cart({ expiresAfterMs: 1 }), /expiresAfterMs.*expireAfterMs/],
   ['a version with no upgrade', () => cart({ version: 2 }), /upgrades to version 2\. Add upgrades/],
   ['a message with no schema', () => cart({ messages: { add: { handle() {} } } }), /no schema\. Add schema/],
   ['an unknown role', () => cart({ messages: { add: { schema, handle() {}, allow: ['boss'] } } }), /boss.*Use 'user'/],
