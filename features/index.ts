@@ -1,7 +1,23 @@
 import type { Config } from '../index.ts';
-import { comments } from './comments/index.ts';
+import { comments, readSubjects } from './comments/index.ts';
+import { limits } from './limits/index.ts';
+import { createNotifications } from './notifications/index.ts';
+import { profiles } from './profiles/index.ts';
+import { social } from './social/index.ts';
+import { support } from './support/index.ts';
 
-export { comments };
+export { comments, limits, profiles, social, support };
+export const notifications = createNotifications(readSubjects);
 
-/** What runs when the config has no `features`. */
-export const standardFeatures: NonNullable<Config['features']> = [comments];
+/**
+ * What runs when the config has no `features`. Limits come before comments, so that a comment which they refuse does
+ * not count as flooding.
+ */
+export const standardFeatures: NonNullable<Config['features']> = [
+  profiles,
+  limits,
+  comments,
+  notifications,
+  social,
+  support,
+];

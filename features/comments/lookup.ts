@@ -1,9 +1,11 @@
 // Finding one comment from its id alone.
 import { LRUCache } from 'lru-cache';
-import { type NodeServices, problem, type RouteRequest, rootIdOf } from '../../index.ts';
+import { type NodeServices, problem, type RouteRequest, readSource, rootIdOf, type Sql } from '../../index.ts';
 import type { Awaitable } from '../common/index.ts';
-import { COMMENT, type Comment, contentOf, toComment } from './shape.ts';
-import { isStaff, mayRead, targetRules } from './targets/access.ts';
+import type { SubjectReader } from '../notifications/index.ts';
+import { COMMENT, contentOf, type Found, loadPresenter } from './shape.ts';
+import { isStaff, loadTargetRules, mayRead, targetRules } from './targets/access.ts';
+import type { TargetRules } from './targets/target.ts';
 import { thread } from './thread/thread.ts';
 
 export const noSuchComment = () => problem('not_found', 'There is no such comment.');
@@ -31,18 +33,57 @@ export function targetOfThread(node: NodeServices, rootId: string): Awaitable<st
   );
 }
 
+// Only deleted replies, which never come back. Any other miss might be a comment that is about to be applied.
+const deletedIds = new LRUCache<string, true>({ max: 10_000 });
+
 /** From the thread's own state, so it never trails an outcome. */
-export async function readComment(request: RouteRequest, id: string): Promise<Comment> {
+export async function findReadable(request: RouteRequest, id: string): Promise<{ found: Found; rules: TargetRules }> {
   const { node, caller } = request;
   const rootId = threadOf(node, id);
+  if (deletedIds.has(id)) throw noSuchComment();
   const [comment, tally] = await Promise.all([
     node.read(thread.collections.comments, rootId, id),
     node.read(thread.collections.tallies, rootId, id),
   ]);
   if (!comment || !tally) throw noSuchComment();
+  if (comment.status === 'deleted' && id !== rootId) deletedIds.set(id, true);
   const rules = await targetRules(node, comment.target);
   const isInsider = comment.status !== 'deleted' && (comment.author.id === caller?.id || isStaff(caller));
   const isShown = comment.status === 'visible' || isInsider;
   if (!mayRead(comment.target, rules, request) || !(isShown || comment.isListed)) throw noSuchComment();
-  return toComment({ id, ...tally, ...contentOf(comment, isShown) }, rules);
+  return { found: { id, ...tally, ...contentOf(comment, isShown) }, rules };
 }
+
+export const entryKeys = (ids: readonly string[]) => ids.map((key) => ({ actorKey: rootIdOf(key), key }));
+
+/** Comments with their text whatever their status, in a fixed number of queries. The caller decides who sees them. */
+export async function loadWhole(sql: Sql, ids: readonly string[]) {
+  const comments = await readSource(sql, thread.collections.comments, entryKeys(ids));
+  const tallies = await readSource(sql, thread.collections.tallies, entryKeys(ids));
+  const whole = ids.flatMap((id, index) => {
+    const [stored, tally] = [comments[index], tallies[index]];
+    return stored && tally ? [{ stored, found: { id, ...tally, ...contentOf(stored, true) } }] : [];
+  });
+  const found = whole.map((one) => one.found);
+  const toComment = await loadPresenter(sql, found);
+  const allRules = await loadTargetRules(
+    sql,
+    found.map(({ target }) => target),
+  );
+  return whole.map((one, index) => {
+    const rules = allRules[index] as TargetRules;
+    return { stored: one.stored, rules, comment: toComment(one.found, rules) };
+  });
+}
+
+/** For notices: only what this reader may see now. */
+export const readSubjects: SubjectReader = (reader, subjects) =>
+  Promise.all(
+    subjects.map(async ({ target, commentId }) => {
+      const { node } = reader;
+      if (!mayRead(target, await targetRules(node, target), reader)) return undefined;
+      if (commentId === undefined) return {};
+      const comment = await node.read(thread.collections.comments, rootIdOf(commentId), commentId);
+      return comment?.status === 'visible' ? { text: comment.text } : undefined;
+    }),
+  );

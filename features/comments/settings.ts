@@ -1,4 +1,4 @@
-import { type Static, Type } from '../../index.ts';
+import { defineRoute, type Static, Type } from '../../index.ts';
 
 const whole = (minimum: number, maximum: number) => Type.Optional(Type.Integer({ minimum, maximum }));
 
@@ -30,3 +30,12 @@ export function commentSettings({ maxCharacters, editWindowSeconds, hot }: Stati
 
 export type CommentSettings = ReturnType<typeof commentSettings>;
 export type HotWeights = CommentSettings['hot'];
+
+export const settingsRoute = ({ maxCharacters, editWindowMs }: CommentSettings) =>
+  defineRoute({
+    path: '/v1/comment-settings',
+    summary: 'Get the limits that a client should apply before it sends a comment',
+    allow: 'anyone',
+    response: Type.Object({ maxCharacters: Type.Integer(), editWindowSeconds: Type.Integer() }),
+    handle: () => ({ maxCharacters, editWindowSeconds: editWindowMs / 1000 }),
+  });

@@ -1,6 +1,8 @@
 // A comment as the API gives it.
-import { rootIdOf, type Static, Type } from '../../index.ts';
+import { readSource, rootIdOf, type Sql, type Static, Type } from '../../index.ts';
 import { isoTime, Nullable, Time } from '../common/index.ts';
+import { directory, shardOf } from '../profiles/directory.ts';
+import { type Profile, ProfileSchema } from '../profiles/index.ts';
 import type { TargetRules } from './targets/target.ts';
 import { type Person, STATUSES, type Status, type StoredComment, type Tally, timeOf } from './thread/stored.ts';
 
@@ -8,19 +10,13 @@ export const COMMENT = 'comment';
 export const CommentId = Type.String({ minLength: 1, maxLength: 64 });
 export const CommentParams = Type.Object({ id: CommentId });
 
-const Author = Type.Object({
-  id: Type.String(),
-  name: Nullable(Type.String()),
-  picture: Nullable(Type.String()),
-});
-
 export const CommentSchema = Type.Object({
   id: Type.String(),
   target: Type.String(),
   rootId: Type.String(),
   parentId: Nullable(Type.String()),
-  author: Nullable(Author),
-  replyTo: Nullable(Author),
+  author: Nullable(ProfileSchema),
+  replyTo: Nullable(ProfileSchema),
   text: Nullable(Type.String()),
   status: Type.Enum(STATUSES),
   likeCount: Type.Integer(),
@@ -69,10 +65,26 @@ export function plainComment(found: Found) {
   };
 }
 
-export function toComment(found: Found, { ownerId, pinnedId }: TargetRules): Comment {
-  return {
+/** Looks up everyone whom these comments name, in one query. */
+export async function loadPresenter(sql: Sql, comments: readonly Found[]) {
+  const ids = new Set(comments.flatMap(({ author, replyTo }) => [author, replyTo].flatMap((one) => one?.id ?? [])));
+  const keys = [...ids].map((key) => ({ actorKey: shardOf(key), key }));
+  const stored = keys.length > 0 ? await readSource(sql, directory.collections.users, keys) : [];
+  const profiles = new Map(keys.map(({ key }, index) => [key, stored[index]]));
+
+  // A new user's profile may trail their first comment. What the backend has cleared stays cleared.
+  function present(person: Person | null): Profile | null {
+    if (!person) return null;
+    const profile = profiles.get(person.id);
+    const field = (name: 'name' | 'picture') => profile?.[name] ?? (profile?.setAt?.[name] ? null : person[name]);
+    return { id: person.id, name: field('name'), picture: field('picture'), badges: profile?.badges ?? [] };
+  }
+
+  return (found: Found, { ownerId, pinnedId }: TargetRules): Comment => ({
     ...plainComment(found),
+    author: present(found.author),
+    replyTo: present(found.replyTo),
     isPinned: found.id === pinnedId && found.status === 'visible',
     isByOwner: found.author?.id === ownerId,
-  };
+  });
 }

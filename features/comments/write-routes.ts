@@ -1,11 +1,13 @@
-import { defineWrite, Problem, problem, type Route, Type } from '../../index.ts';
+import { defineWrite, problem, type Route, Type, type WriteRequest } from '../../index.ts';
 import { Nullable, Time, UserText } from '../common/index.ts';
-import { threadOf } from './lookup.ts';
+import { charged, shed } from '../limits/index.ts';
+import { findReadable, threadOf } from './lookup.ts';
+import { Reason } from './moderation/audit.ts';
 import type { CommentSettings } from './settings.ts';
 import { COMMENT, CommentId, CommentParams } from './shape.ts';
-import { readableTarget } from './targets/access.ts';
+import { checkMayManage } from './targets/access.ts';
 import { TargetParams } from './targets/routes.ts';
-import { isClosed } from './targets/target.ts';
+import { targetActor } from './targets/target.ts';
 import { PLACES_PER_MS, timeOf } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
@@ -28,15 +30,22 @@ function readGivenTime(createdAt: string, claims: Record<string, unknown>, now: 
   throw problem('invalid_request', `${field} must be between 1970 and now.`, { field });
 }
 
-const onComment = (method: 'PUT' | 'DELETE', path: string, message: 'like' | 'unlike' | 'delete', summary: string) =>
-  defineWrite({
-    method,
-    path: `/v1/comments/:id${path}`,
-    summary,
-    allow: 'user',
-    params: CommentParams,
-    event: ({ node, params }) => thread.to(threadOf(node, params.id), message, params),
-  });
+const onComment = (path: string, summary: string) =>
+  ({ path: `/v1/comments/:id${path}`, summary, allow: 'user', params: CommentParams }) as const;
+
+function like({ node, params }: WriteRequest<{ id: string }>, message: 'like' | 'unlike') {
+  shed(node, 'likes');
+  return thread.to(threadOf(node, params.id), message, params);
+}
+
+async function pin(request: WriteRequest<{ id: string }>, message: 'pin' | 'unpin') {
+  const { found, rules } = await findReadable(request, request.params.id);
+  checkMayManage(rules, request.caller);
+  if (message === 'pin' && (found.parentId !== null || found.status !== 'visible')) {
+    throw problem('conflict', 'Only a visible root comment can be pinned.');
+  }
+  return targetActor.to(found.target, message, request.params);
+}
 
 export const writeRoutes = (settings: CommentSettings): Route[] => [
   defineWrite({
@@ -50,7 +59,7 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
       parentId: Type.Optional(Nullable(CommentId)),
       createdAt: Type.Optional(Time),
     }),
-    async event(request) {
+    event(request) {
       const { node, params, body } = request;
       const { target } = params;
       const { text, createdAt } = body;
@@ -58,14 +67,43 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
       const rootId = parentId && threadOf(node, parentId);
       const now = node.clock();
       const place = nextPlace(createdAt ? readGivenTime(createdAt, request.claims, now) : now);
-      if (isClosed(await readableTarget(request, target))) {
-        throw new Problem(403, 'target_closed', 'This target is closed to new comments.');
-      }
       const id = request.newId(COMMENT, rootId);
-      return thread.to(rootId ?? id, 'post', { id, target, parentId, text, place, isBackdated: !!createdAt });
+      const payload = { id, target, parentId, text, place, isBackdated: !!createdAt };
+      return charged('comments', thread.to(rootId ?? id, 'post', payload));
     },
   }),
-  onComment('DELETE', '', 'delete', 'Delete a comment'),
-  onComment('PUT', '/like', 'like', 'Like a comment'),
-  onComment('DELETE', '/like', 'unlike', 'Take back a like'),
+  defineWrite({
+    ...onComment('', 'Edit your comment'),
+    method: 'PATCH',
+    body: Type.Object({ text: UserText(settings.maxCharacters) }),
+    event: ({ node, params: { id }, body: { text } }) =>
+      thread.to(threadOf(node, id), 'edit', { id, text, windowMs: settings.editWindowMs }),
+  }),
+  defineWrite({
+    ...onComment('', "Delete your comment, or remove someone else's from your target"),
+    method: 'DELETE',
+    event: ({ node, params }) => thread.to(threadOf(node, params.id), 'delete', params),
+  }),
+  defineWrite({
+    ...onComment('/like', 'Like a comment'),
+    method: 'PUT',
+    event: (request) => like(request, 'like'),
+  }),
+  defineWrite({
+    ...onComment('/like', 'Take back a like'),
+    method: 'DELETE',
+    event: (request) => like(request, 'unlike'),
+  }),
+  defineWrite({
+    ...onComment('/pin', 'Pin a comment to the top of your target, in place of any other'),
+    method: 'PUT',
+    event: (request) => pin(request, 'pin'),
+  }),
+  defineWrite({ ...onComment('/pin', 'Unpin a comment'), method: 'DELETE', event: (request) => pin(request, 'unpin') }),
+  defineWrite({
+    ...onComment('/reports', 'Report a comment to the moderators'),
+    method: 'POST',
+    body: Type.Object({ reason: Type.Optional(Reason) }),
+    event: ({ node, params: { id }, body }) => thread.to(threadOf(node, id), 'report', { id, ...body }),
+  }),
 ];

@@ -1,7 +1,7 @@
 import { defineView, type Sql, type Static, Type, type View } from '../../../index.ts';
 import { DEFAULT_LIMIT, ListOf } from '../../common/index.ts';
 import type { HotWeights } from '../settings.ts';
-import { CommentSchema, type Content, type Found, toComment } from '../shape.ts';
+import { CommentSchema, type Content, type Found, loadPresenter } from '../shape.ts';
 import { loadTargetRules } from '../targets/access.ts';
 import { type TargetRules, targetChannel } from '../targets/target.ts';
 import { loadHottest, RANKED_COUNT } from './hot.ts';
@@ -64,6 +64,7 @@ export function createPagesView(weights: HotWeights): PagesView {
     const { ids, nextCursor } = await nextIds(sql, walk, await locate(sql, walk, rules, now));
     const rows = await sql.query<Row>(ROWS, [walk.target, ids, walk.rootId ? [] : ids]);
     const found = rows.flatMap(({ content, ...row }) => (content ? [{ ...row, ...content }] : []));
+    const toComment = await loadPresenter(sql, found);
     const under = (rootId: string | null) =>
       found.filter(({ previewOf }) => previewOf === rootId).map((row) => toComment(row, rules));
     const items = under(null).map((comment) => ({ ...comment, replies: under(comment.id) }));

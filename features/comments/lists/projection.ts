@@ -18,9 +18,11 @@ function eventOf({ key: id, before, after }: Change<StoredComment>, tally: Tally
   if (!after || !isVisible(after)) return { kind: 'comment.removed', id, rootId, isPlaceholder: !!after?.isListed };
   const { likes = 0, replies = 0 } = tally ?? {};
   const comment = plainComment({ id, target: after.target, place: after.place, likes, replies, ...contentOf(after) });
+  // The parent's author may have been renamed since, which a projection cannot look up.
+  const replyTo = after.replyTo && { id: after.replyTo.id };
   return isVisible(before)
     ? { kind: 'comment.edited', id, rootId, text: comment.text, editedAt: comment.editedAt }
-    : { kind: 'comment.added', ...comment };
+    : { kind: 'comment.added', ...comment, replyTo };
 }
 
 /** Gives the target if anything public changed. */

@@ -1,4 +1,7 @@
 import type { Entries } from '../../../index.ts';
+import { UserText } from '../../common/index.ts';
+
+export const Reason = UserText(500);
 
 /** Who did what. The actor that makes a change keeps its record, so the two commit together. */
 export interface AuditRecord {

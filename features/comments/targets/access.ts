@@ -46,6 +46,10 @@ export const isGranted = (target: string, { caller, claims }: Reader): boolean =
 export const mayManage = (rules: TargetRules, caller: Caller | undefined): boolean =>
   isStaff(caller) || caller?.id === rules.ownerId;
 
+export function checkMayManage(rules: TargetRules, caller: Caller): void {
+  if (!mayManage(rules, caller)) throw problem('forbidden', "This is for the target's owner and for moderators.");
+}
+
 export function mayRead(target: string, rules: TargetRules, reader: Reader): boolean {
   if (rules.state !== 'restricted') return isPublic(rules);
   return reader.caller?.id === rules.ownerId || isGranted(target, reader);

@@ -1,6 +1,6 @@
-import { type ChannelRule, defineRoute, defineWrite, problem, Type } from '../../../index.ts';
+import { type ChannelRule, defineRoute, defineWrite, Type } from '../../../index.ts';
 import { andThen, MAX_LIMIT, TargetId } from '../../common/index.ts';
-import { allowCaching, mayManage, mayRead, readableTarget, targetRules } from './access.ts';
+import { allowCaching, checkMayManage, mayRead, readableTarget, targetRules } from './access.ts';
 import { countsView, TargetSchema } from './counts.ts';
 import { targetActor } from './target.ts';
 
@@ -15,9 +15,7 @@ const lockRoute = (method: 'PUT' | 'DELETE', summary: string) =>
     params: TargetParams,
     async event(request) {
       const { target } = request.params;
-      if (!mayManage(await readableTarget(request, target), request.caller)) {
-        throw problem('forbidden', "This is for the target's owner and for moderators.");
-      }
+      checkMayManage(await readableTarget(request, target), request.caller);
       return targetActor.to(target, 'lock', { isLocked: method === 'PUT' });
     },
   });

@@ -1,6 +1,8 @@
-import { type ActorContext, collection, defineActor, Type } from '../../../index.ts';
+import { type ActorContext, collection, defineActor, rootIdOf, Type } from '../../../index.ts';
 import { Nullable, UserId } from '../../common/index.ts';
+import { inbox } from '../../notifications/index.ts';
 import { type AuditRecord, audit } from '../moderation/audit.ts';
+import { threadAddress } from '../thread/addresses.ts';
 
 export const TARGET_STATES = ['open', 'closed', 'restricted', 'deleted'] as const;
 export const TargetStateSchema = Type.Enum(TARGET_STATES);
@@ -54,6 +56,32 @@ export const targetActor = defineActor({
     pin: {
       schema: Type.Object({ id: Type.String() }),
       handle: (context, { id }) => change(context, 'pin', { pinnedId: id }),
+    },
+    announce: {
+      schema: Type.Object({
+        commentId: Type.String(),
+        by: UserId,
+        replyToId: Type.Optional(UserId),
+        mentions: Type.Array(UserId),
+      }),
+      handle(context, { commentId, by, replyToId, mentions }) {
+        const { ownerId, state } = context.state;
+        if (state === 'deleted') return;
+        const about = { by, commentId, target: context.key, restricted: state === 'restricted' };
+        if (replyToId) context.send(inbox, replyToId, 'notify', { kind: 'reply', ...about });
+        for (const userId of mentions) context.send(inbox, userId, 'notify', { kind: 'mention', ...about });
+        if (ownerId && !replyToId) context.send(inbox, ownerId, 'notify', { kind: 'comment', ...about });
+      },
+    },
+    /** Judges a comment that was accepted while the ingress could not learn this target's state. */
+    vet: {
+      schema: Type.Object({ id: Type.String(), authorId: UserId, isGranted: Type.Boolean() }),
+      handle(context, { id, authorId, isGranted }) {
+        const { ownerId, state, isLocked } = context.state;
+        const isWelcome = state === 'open' || (state === 'restricted' && (isGranted || authorId === ownerId));
+        const verdict = isWelcome && !isLocked ? 'allow' : 'block';
+        context.send(threadAddress, rootIdOf(id), 'verdict', { id, hold: 'target', verdict });
+      },
     },
     unpin: {
       schema: Type.Object({ id: Type.String() }),

@@ -1,11 +1,28 @@
 // Every change of a comment goes through here, which keeps its tally and its root's in step.
-import type { StoredComment, Tally, ThreadContext } from './stored.ts';
+import { findMentions } from '../../notifications/index.ts';
+import { targetActor } from '../targets/target.ts';
+import { type StoredComment, stampsOf, type Tally, type ThreadContext } from './stored.ts';
 
 export const refuseMissing = (context: ThreadContext): never =>
   context.reject('not_found', 'There is no such comment.');
 
 export const findComment = (context: ThreadContext, id: string): StoredComment =>
   context.entries.comments.get(id) ?? refuseMissing(context);
+
+/** Its author may reply to or like a held comment, as they cannot know at its 202 that it will be held. */
+export function checkMayAnswer(context: ThreadContext, { status, author }: StoredComment): void {
+  if (status !== 'visible' && !(status === 'held' && author.id === context.caller.id)) refuseMissing(context);
+}
+
+/** By way of the target, which knows its owner and state as they are now, however long the comment was held. */
+function announce(context: ThreadContext, commentId: string, comment: StoredComment): void {
+  const { target, author, replyTo, text } = comment;
+  comment.isAnnounced = true;
+  const mentions = findMentions(text);
+  const hasListener = replyTo ? replyTo.id !== author.id : !stampsOf(context).isOwnerless;
+  if (!hasListener && mentions.length === 0) return;
+  context.send(targetActor, target, 'announce', { commentId, by: author.id, replyToId: replyTo?.id, mentions });
+}
 
 function countReply(context: ThreadContext, difference: number): void {
   const { tallies } = context.entries;
@@ -25,7 +42,7 @@ export function saveComment(context: ThreadContext, id: string, comment: StoredC
   const isListed = isVisible || (before?.replies ?? 0) > 0;
   comment.isListed = isListed;
   if (wasVisible && !isVisible) comment.withdrawals++;
-  if (isVisible) comment.unannounced = null;
+  if (isVisible && !comment.isAnnounced) announce(context, id, comment);
   comments.set(id, comment);
   tallies.set(id, { likes: 0, replies: 0, ...before, target, place, status, isListed });
   if (id !== context.key && isVisible !== wasVisible) countReply(context, isVisible ? 1 : -1);

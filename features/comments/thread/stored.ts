@@ -1,5 +1,6 @@
 // What a thread keeps. A change to these shapes needs a new version of the actor, with an upgrade.
 import { type ActorContext, collection, rootIdOf } from '../../../index.ts';
+import type { LikeNews } from '../../notifications/index.ts';
 import type { AuditRecord } from '../moderation/audit.ts';
 
 export const STATUSES = ['visible', 'held', 'hidden', 'deleted'] as const;
@@ -38,8 +39,8 @@ export interface StoredComment {
   withdrawals: number;
   /** Since a moderator last decided. */
   reportCount: number;
-  /** Until it is first visible, which is when its notices go out. */
-  unannounced: { ownerId: string | null } | null;
+  /** Its notices go out once, when it is first visible. */
+  isAnnounced: boolean;
 }
 
 /** All that a like reads and changes, apart from the liker's own entry. */
@@ -51,6 +52,10 @@ export interface Tally {
   likes: number;
   /** A root's visible replies. */
   replies: number;
+  /** What the author has yet to be told of its likes. A timer is set while this is here. */
+  news?: LikeNews & { restricted: boolean };
+  /** When the author was last told, and how long the next notice must wait. */
+  told?: [at: number, gapMs: number];
 }
 
 export interface Report {
@@ -77,6 +82,26 @@ export const threadCollections = {
 };
 
 export type ThreadContext = ActorContext<ThreadState, typeof threadCollections>;
+
+/** What the ingress knew when it accepted the event. */
+export interface Stamps {
+  holds?: Hold[];
+  /** With the hold `rate`. */
+  releaseAt?: number;
+  /** With the hold `target`: whether the token would open the target if it turns out to be restricted. */
+  isGranted?: boolean;
+  isOwnerless?: boolean;
+  isRestricted?: boolean;
+  /** The caller owns the target, or is staff. */
+  mayManage?: boolean;
+}
+
+export const stampsOf = (holder: { rules: object }): Stamps => holder.rules;
+
+export function addHold(event: { rules: object }, hold: Hold): void {
+  const stamps = stampsOf(event);
+  stamps.holds = [...(stamps.holds ?? []), hold];
+}
 
 export const PLACES_PER_MS = 1000;
 export const timeOf = (place: number): number => Math.floor(place / PLACES_PER_MS);

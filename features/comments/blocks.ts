@@ -1,0 +1,19 @@
+import { type Check, type NodeServices, Problem } from '../../index.ts';
+import { andThen } from '../common/index.ts';
+import { hasBlocked } from '../social/index.ts';
+import { thread } from './thread/thread.ts';
+import { unlessAway } from './unless-away.ts';
+
+async function isBlocked(node: NodeServices, rootId: string, parentId: string, userId: string): Promise<boolean> {
+  const parent = await node.read(thread.collections.comments, rootId, parentId);
+  return parent !== undefined && parent.author.id !== userId && hasBlocked(node, parent.author.id, userId);
+}
+
+/** Refuses a reply to someone who has blocked its author. If one slips past, their inbox still drops its notice. */
+export const checkBlocks: Check = ({ actor, key, message, payload }, { node, caller }) => {
+  const parentId = actor === thread && message === 'post' ? (payload as { parentId?: string }).parentId : undefined;
+  if (parentId === undefined) return;
+  return andThen(unlessAway(isBlocked(node, key, parentId, caller.id)), (blocked) => {
+    if (blocked) throw new Problem(403, 'blocked', 'This user does not accept your replies.');
+  });
+};

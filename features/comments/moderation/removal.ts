@@ -1,0 +1,119 @@
+// Bulk removal: an actor that searches a page at a time, so a restart loses nothing and a large one floods nothing.
+import {
+  collection,
+  type Database,
+  defineActor,
+  defineEffect,
+  defineRoute,
+  defineWrite,
+  problem,
+  rootIdOf,
+  Type,
+} from '../../../index.ts';
+import { isoTime } from '../../common/index.ts';
+import { STAFF } from '../targets/access.ts';
+import { thread } from '../thread/thread.ts';
+import { type AuditRecord, audit, Reason } from './audit.ts';
+import { checkFilter, type Filter, SearchFields, searchPage } from './search.ts';
+
+const REMOVAL = 'removal';
+const PAGE_SIZE = 500;
+/** Lets the search table catch up with what was posted just before. */
+const FIRST_PAUSE_MS = 1000;
+const PAUSE_MS = 100;
+
+const Request = Type.Object({ ...SearchFields.properties, reason: Type.Optional(Reason) });
+const Progress = Type.Object({ status: Type.Enum(['running', 'done', 'failed']), matchCount: Type.Integer() });
+
+interface Removal {
+  filter: Filter;
+  by: string;
+  reason?: string;
+  status: 'running' | 'done' | 'failed';
+  matchCount: number;
+}
+
+export function createRemovals() {
+  let db: Database;
+  const search = defineEffect({
+    timeoutMs: 60_000,
+    retries: 10,
+    concurrency: 1,
+    run: ({ filter, cursor }: { filter: Filter; cursor?: string }) =>
+      searchPage(db, { ...filter, statuses: ['visible', 'held'] }, 'asc', { limit: PAGE_SIZE, cursor }),
+  });
+
+  const actor = defineActor({
+    name: REMOVAL,
+    state: (): Removal => ({ filter: {}, by: '', status: 'running', matchCount: 0 }),
+    collections: { audit: collection<AuditRecord>() },
+    messages: {
+      begin: {
+        schema: Request,
+        handle(context, { reason, ...given }) {
+          if (context.state.by) return;
+          const by = context.caller.id;
+          const filter = { to: isoTime(context.acceptedAt + 1), ...given };
+          Object.assign(context.state, { filter, by, reason });
+          const { target, authorId: userId } = given;
+          audit(context, { by, action: 'bulk_remove', reason, target, userId, details: filter });
+          context.setTimer('next', context.now + FIRST_PAUSE_MS, 'next', {});
+        },
+      },
+      next: {
+        schema: Type.Object({ cursor: Type.Optional(Type.String()) }),
+        handle: (context, { cursor }) => context.start('search', { filter: context.state.filter, cursor }),
+      },
+    },
+    effects: {
+      search: {
+        call: search,
+        done(context, { items, nextCursor }) {
+          const { by, reason } = context.state;
+          for (const id of items) context.send(thread, rootIdOf(id), 'decide', { id, action: 'remove', by, reason });
+          context.state.matchCount += items.length;
+          if (nextCursor) context.setTimer('next', context.now + PAUSE_MS, 'next', { cursor: nextCursor });
+          context.state.status = nextCursor ? 'running' : 'done';
+        },
+        failed(context) {
+          context.state.status = 'failed';
+        },
+      },
+    },
+  });
+
+  const routes = [
+    defineWrite({
+      method: 'POST',
+      path: '/v1/moderation/removals',
+      summary: 'Hide every comment by a user, or that a search finds',
+      allow: STAFF,
+      body: Request,
+      event({ body, newId }) {
+        if (body.authorId === undefined && body.q === undefined) {
+          throw problem('invalid_request', 'body must have authorId or q.', { field: 'body' });
+        }
+        checkFilter('body', body);
+        return actor.to(newId(REMOVAL), 'begin', body);
+      },
+    }),
+    defineRoute({
+      path: '/v1/moderation/removals/:id',
+      summary: 'See how far a bulk removal has come',
+      allow: STAFF,
+      params: Type.Object({ id: Type.String() }),
+      response: Progress,
+      async handle({ node, params: { id } }) {
+        const removal = node.ids.isValid(REMOVAL, id) ? await node.read(actor.state, id) : undefined;
+        if (!removal) throw problem('not_found', 'There is no such removal.');
+        return { status: removal.status, matchCount: removal.matchCount };
+      },
+    }),
+  ];
+
+  function startWorker(worker: { db: Database }): void {
+    db = worker.db;
+  }
+
+  return { actor, routes, startWorker };
+}

@@ -1,0 +1,53 @@
+// What others do to a comment: report it, approve or hide it, and end its holds.
+import { type Static, Type } from '../../../index.ts';
+import { audit } from '../moderation/audit.ts';
+import type { threadAddress } from './addresses.ts';
+import { findComment, refuseMissing, saveComment } from './save.ts';
+import { type ThreadContext, userKey } from './stored.ts';
+
+export const Decision = Type.Object({
+  id: Type.String(),
+  action: Type.Enum(['approve', 'reject', 'remove']),
+  by: Type.String(),
+  reason: Type.Optional(Type.String()),
+  /** Refuses the decision if the comment has been edited since the moderator read it. */
+  editCount: Type.Optional(Type.Integer()),
+});
+
+export function decide(context: ThreadContext, { id, action, by, reason, editCount }: Static<typeof Decision>): void {
+  const comment = findComment(context, id);
+  if (comment.status === 'deleted') return action === 'approve' ? refuseMissing(context) : undefined;
+  if (editCount !== undefined && editCount !== comment.editCount) {
+    context.reject('conflict', 'The comment has been edited since.');
+  }
+  const status = action === 'approve' ? 'visible' : 'hidden';
+  if (status === comment.status && comment.reportCount === 0) return;
+  audit(context, { by, action, reason, target: comment.target, commentId: id, userId: comment.author.id });
+  saveComment(context, id, { ...comment, status, holds: [], reportCount: 0 });
+}
+
+const HOLDS_AFTER = { allow: [], review: ['flagged'], unknown: ['unchecked'] } as const;
+
+export function takeVerdict(context: ThreadContext, given: Static<typeof threadAddress.schemas.verdict>): void {
+  const { id, hold, verdict, editCount } = given;
+  const comment = findComment(context, id);
+  if (!comment.holds.includes(hold) || (editCount ?? comment.editCount) !== comment.editCount) return;
+  if (verdict === 'block') {
+    const reason = hold === 'target' ? 'The target was not open to its author.' : 'The outside check blocked it.';
+    return decide(context, { id, action: 'reject', by: 'hubbub', reason });
+  }
+  const holds = [...new Set([...comment.holds.filter((other) => other !== hold), ...HOLDS_AFTER[verdict]])];
+  saveComment(context, id, { ...comment, holds, status: holds.length > 0 ? 'held' : 'visible' });
+}
+
+/** Each reader counts once for a comment. */
+export function report(context: ThreadContext, id: string, reason = ''): void {
+  const userId = context.caller.id;
+  const key = userKey(id, userId);
+  const isRepeat = context.entries.reports.has(key);
+  const comment = findComment(context, id);
+  if (comment.status !== 'visible') refuseMissing(context);
+  if (isRepeat) return;
+  context.entries.reports.set(key, { target: comment.target, commentId: id, userId, reason, at: context.acceptedAt });
+  saveComment(context, id, { ...comment, reportCount: comment.reportCount + 1 });
+}
