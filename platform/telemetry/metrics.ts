@@ -96,6 +96,8 @@ export class Metrics implements Meter {
       async collect() {
         const samples = await read();
         metric.reset();
+        // Without labels a reset leaves a zero, which would pass for a reading.
+        metric.remove({});
         for (const [labels, value] of samples) metric.inc(labels, value);
       },
     });

@@ -16,7 +16,7 @@ const targets = JSON.parse(read('ops/grafana/dashboards/hubbub.json')).panels.fl
 const promtool = (args, input?) => execFileSync('promtool', args, { input, encoding: 'utf8' });
 
 const hubbub = new Hubbub();
-const { ask, command } = operatorOf(hubbub);
+const { ask, post, command } = operatorOf(hubbub);
 const service = await startService(() => [200]);
 const [port] = await freePorts(1);
 let prometheus;
@@ -48,9 +48,14 @@ beforeAll(async () => {
 
   await ask('ledger', 'a', 'add', { names: ['a'], amount: 1 });
   await ask('errand', 'a', 'call', { effect: 'plain', texts: ['a'] });
-  await ask('ledger', 'a', 'misbehave', { how: 'exit' });
+  await post('ledger', 'a', 'misbehave', { how: 'exit' });
   await hubbub.first.get('/totals/a');
-}, 180_000);
+  await eventually(
+    async () =>
+      expect((await hubbub.first.get('/v1/admin/status', { token: adminToken })).body.counts.deadLetters).toBe(1),
+    120_000,
+  );
+}, 300_000);
 
 afterAll(async () => {
   if (prometheus?.kill('SIGKILL')) await once(prometheus, 'exit');
