@@ -52,6 +52,7 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
     async submit(event, caller) {
       await inbox.append(event, inbox.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
     },
+    signToken: (claims, lifetimeSeconds) => tokens.sign(claims, lifetimeSeconds),
     pressure: () => health.longestBacklog / config.backlogLimit,
     measure: (metric, labels = {}, value = 1) => metrics.measure(metric.name, labels, value),
   };

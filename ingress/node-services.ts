@@ -8,6 +8,7 @@ import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
 import type { Views } from '../platform/view.ts';
 import type { Caller } from '../protocol/envelope.ts';
 import type { Ids } from '../protocol/ids.ts';
+import type { TokenClaims } from './tokens.ts';
 
 /** What routes, checks and channel rules can use on their node. */
 export interface NodeServices {
@@ -30,6 +31,8 @@ export interface NodeServices {
   read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;
   /** Appends an event that no request stands for. No check runs. */
   submit(event: Addressed, caller?: Caller): Promise<void>;
+  /** A token under this installation's secret. */
+  signToken(claims: TokenClaims, lifetimeSeconds: number): string;
   /** The fullest partition's backlog: 0 when drained, 1 where its writes are refused. */
   pressure(): number;
   measure(metric: Metric, labels?: Labels, value?: number): void;

@@ -43,8 +43,8 @@ export interface TokenClaims extends Claims {
 
 /** What an adopter's backend does for each user. */
 export function signToken(secret: string, claims: TokenClaims, lifetimeSeconds = 3600, now = Date.now()): string {
-  const exp = Math.floor(now / 1000) + lifetimeSeconds;
-  return createSigner({ key: secret, algorithm: 'HS256', noTimestamp: true })({ exp, ...claims });
+  const iat = Math.floor(now / 1000);
+  return createSigner({ key: secret, algorithm: 'HS256' })({ iat, exp: iat + lifetimeSeconds, ...claims });
 }
 
 const invalid = (detail: string, field?: string) => problem('invalid_token', detail, { field });
@@ -72,6 +72,7 @@ export class Tokens {
   readonly #verifiers: ((token: string) => Claims)[];
   readonly #provider: { config: JwksConfig; keys: ReturnType<typeof createRemoteJWKSet> } | undefined;
   readonly #clock: Clock;
+  readonly #secret: string;
   readonly #verified = new LRUCache<string, { identity: Identity; verifiedAt: number }>({
     maxSize: CACHED_TOKEN_BYTES,
     sizeCalculation: (_, token) => 2 * token.length + 200,
@@ -83,6 +84,11 @@ export class Tokens {
     this.#verifiers = secrets.map((key) => createVerifier({ key, ...options }));
     this.#provider = jwks && { config: jwks, keys: createRemoteJWKSet(new URL(jwks.url)) };
     this.#clock = clock;
+    this.#secret = secrets[0] as string;
+  }
+
+  sign(claims: TokenClaims, lifetimeSeconds: number): string {
+    return signToken(this.#secret, claims, lifetimeSeconds, this.#clock());
   }
 
   /** Without a promise, unless the provider's keys are needed. Throws a Problem. */
