@@ -6,7 +6,8 @@ import { profiles } from './profiles/index.ts';
 import { social } from './social/index.ts';
 import { support } from './support/index.ts';
 
-export { comments, limits, profiles, social, support };
+export * from './support/index.ts';
+export { comments, limits, profiles, social };
 export const notifications = createNotifications(readSubjects);
 
 /**

@@ -1,5 +1,6 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { chat } from './chat.ts';
 import { MODES, type Mode } from './lab/installation.ts';
 import { likes } from './likes.ts';
 import { replay } from './replay.ts';
@@ -28,6 +29,14 @@ program
   .addOption(mode('embedded'))
   .option('--kills <count>', 'times to kill -9 and restart every node on the way', count, 0)
   .action(replay);
+program
+  .command('chat')
+  .description('support sessions at once against a service that takes 200 ms, checking every reply')
+  .addOption(mode('postgres'))
+  .option('--sessions <count>', 'open at once, each with a socket', count, 5000)
+  .option('--rounds <count>', 'paced questions from each session', count, 2)
+  .option('--seconds <count>', 'in which each session asks one paced question', count, 20)
+  .action(chat);
 
 // Exiting is what ends the servers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));

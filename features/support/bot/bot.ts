@@ -2,7 +2,7 @@
 import { DefinitionError, type Logger } from '../../../index.ts';
 import type { Example } from '../intents/model.ts';
 import { normalise } from '../intents/terms.ts';
-import { BARE_ANSWERS, builtInIntents, DEFAULT_TEXTS } from './built-ins.ts';
+import { builtInIntents, DEFAULT_TEXTS, NO_REQUEST } from './built-ins.ts';
 import { checkIntent } from './check-intent.ts';
 import type { Bot, Intent } from './definition.ts';
 import { readKnowledge } from './knowledge.ts';
@@ -48,8 +48,11 @@ function gatherExamples(intents: Map<string, Intent>, outOfScope: readonly strin
     for (const text of phrases) add(text, name, builtIn[name]?.phrases?.includes(text) ?? false);
   }
   for (const text of outOfScope) add(text, null, false);
-  for (const text of BARE_ANSWERS) add(text, null, true);
-  return [...examples.values()].map(({ text, intent }): Example => ({ text, intent }));
+  for (const text of NO_REQUEST) add(text, null, true);
+  return [...examples.values()].map(
+    ({ text, intent, isBuiltIn }): Example =>
+      isBuiltIn && intent === null ? { text, intent, isBackground: true } : { text, intent },
+  );
 }
 
 export function buildBot(definition: Bot) {
@@ -67,8 +70,7 @@ export function buildBot(definition: Bot) {
     intents,
     texts,
     examples: gatherExamples(intents, definition.outOfScope ?? [], builtIn),
-    /** An adopter's classifier cannot be expected to know these. */
-    isLocal: (intent: string) => Object.hasOwn(builtIn, intent) || intent.startsWith(KNOWLEDGE),
+    isBuiltIn: (intent: string) => Object.hasOwn(builtIn, intent),
     rememberedSlots: new Set(slots.filter(([, { remember }]) => remember).map(([name]) => name)),
     language: definition.language ?? 'en',
     timeZone: definition.timeZone ?? 'UTC',

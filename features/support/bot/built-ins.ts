@@ -39,7 +39,7 @@ export const builtInIntents = (texts: { handoff: Text; person: Text }): Record<s
     },
   },
   thanks: {
-    phrases: list(`thanks | thank you | thanks a lot | thank you very much | great, thanks | ok thanks | cheers
+    phrases: list(`thanks | thank you | thanks a lot | thank you very much | great, thanks | ok thanks | cheers | thx
       bye | goodbye | that's all, thanks | 谢谢 | 谢谢你 | 多谢 | 非常感谢 | 好的谢谢 | 再见 | 拜拜`),
     reply: { en: 'Glad to help.', zh: '很高兴为您服务。' },
   },
@@ -49,6 +49,7 @@ export const builtInIntents = (texts: { handoff: Text; person: Text }): Record<s
       ...list(`agent | human | operator | representative | a real person please | I want to talk to a human
         can I speak to someone | connect me to an agent | let me speak with a live agent | get me a person
         customer service please | I need a human, not a bot | transfer me to your staff | speak to a manager
+        get me someone from support | contact support
         人工 | 人工客服 | 我要找人工客服 | 请帮我转接人工 | 找真人 | 我想和真人说话 | 联系客服 | 人工服务`),
     ],
     reply: { text: texts.handoff, handoff: true },
@@ -60,6 +61,7 @@ export const builtInIntents = (texts: { handoff: Text; person: Text }): Record<s
   },
 });
 
-/** Bare answers to a question, which must not pass for a new request. */
-export const BARE_ANSWERS = list(`it is 12345 | it's 23456 | the number is 34567 | my order number is 45678 | 56789
-  order 67890 | yes | no | ok | 是12345 | 号码是23456 | 我的订单号是34567 | 订单45678 | 是的 | 不是 | 好的`);
+/** Bare answers to a question, and openings that fit any request. Neither must pass for an intent. */
+export const NO_REQUEST = list(`it is 12345 | it's 23456 | the number is 34567 | my order number is 45678 | 56789
+  order 67890 | yes | no | ok | 是12345 | 号码是23456 | 我的订单号是34567 | 订单45678 | 是的 | 不是 | 好的
+  I want to | I need a | can I get | can you | please | let me | tell me | it is a | 我要 | 我想 | 请帮我 | 可以吗`);

@@ -5,6 +5,7 @@ import * as chinese from 'chrono-node/zh';
 import type { Found } from './slots.ts';
 
 type Unit = 'day' | 'week' | 'month' | 'year';
+type Direction = 'past' | 'future';
 type Span = [from: Date, to: Date];
 
 const WORDS = (...lists: string[]) =>
@@ -18,6 +19,7 @@ const CALENDAR_PERIODS = [
   /(上上|上|这|本|下)个?(周|星期|礼拜|月)(?![一二三四五六日天末]|\d+[号日])/g,
   /(去|今|明)(年)(?![\d一二三四五六七八九十]+月)/g,
 ];
+const CHINESE_MONTHS = [/(?<![\d年])(?:(去|今|明)年|(\d{4})年)?(1[0-2]|0?[1-9])月(?![\d一二三四五六七八九十])/g];
 const ROLLING_PERIODS = [
   /\b(?:(?:the )?(?:last|past)|the (next)|(next)) (?:(\d{1,3}|[a-z]+) )?(day|week|month|year)s?\b/gi,
   /(?:最近|过去|近|(未来)|(接下来))的?(\d{1,3}|[一二两三四五六七八九十])个?(天|周|星期|礼拜|月|年)/g,
@@ -27,6 +29,8 @@ const AMBIGUOUS = /(?<![\d/.-])(0?[1-9]|1[0-2])[/.-](?!0?\1(?!\d))(0?[1-9]|1[0-2
 
 const dayOf = (year: number, month: number, day: number) => new Date(Date.UTC(year, month, day));
 const iso = (date: Date) => date.toISOString().slice(0, 10);
+
+const isSensible = ([from, to]: Span) => from <= to && from.getUTCFullYear() > 1900 && to.getUTCFullYear() < 10_000;
 
 function shift(date: Date, unit: Unit, count: number): Date {
   const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
@@ -56,7 +60,14 @@ function rollingPeriod([, ahead, alsoAhead, digits = '1', word]: RegExpExecArray
   return ahead || alsoAhead ? [today, shift(today, unitOf(word), count)] : [shift(today, unitOf(word), -count), today];
 }
 
-function spanOf(parts: ParsedComponents, today: Date, direction: 'past' | 'future', text: string): Span {
+function chineseMonth([, step, year, month]: RegExpExecArray, today: Date, direction: Direction): Span {
+  const ahead = Number(month) - 1 - today.getUTCMonth();
+  const wrap = direction === 'past' ? -Number(ahead > 0) : Number(ahead < 0);
+  const inYear = year ? Number(year) : today.getUTCFullYear() + (step ? (STEPS[step] ?? 0) : wrap);
+  return periodAround(dayOf(inYear, Number(month) - 1, 1), 'month');
+}
+
+function spanOf(parts: ParsedComponents, today: Date, direction: Direction, text: string): Span {
   let day = dayOf(parts.get('year') as number, (parts.get('month') as number) - 1, parts.get('day') as number);
   const isWeekday = parts.isCertain('weekday') && !parts.isCertain('day');
   const spanAt = (date: Date): Span =>
@@ -69,20 +80,25 @@ function spanOf(parts: ParsedComponents, today: Date, direction: 'past' | 'futur
 }
 
 /** `todayIso` is the customer's own day, so no time zone comes into the sums. */
-export function findDates(text: string, todayIso: string, direction: 'past' | 'future'): Found[] {
+export function findDates(text: string, todayIso: string, direction: Direction): Found[] {
   const today = new Date(todayIso);
   const found: Found[] = [];
+  let isOpenEnded = false;
   function add(start: number, length: number, span: Span | undefined) {
     const end = start + length;
-    if (!span || !(span[0] <= span[1]) || found.some((other) => other.start < end && start < other.end)) return;
-    found.push({ value: { from: iso(span[0]), to: iso(span[1]) }, start, end });
+    if (!span || !isSensible(span) || found.some((other) => other.start < end && start < other.end)) return;
+    const [before, after] = [text.slice(0, start), text.slice(end)];
+    const runsOn = /\bsince $/i.test(before) || /^以来/.test(after);
+    found.push({ value: { from: iso(span[0]), to: iso(runsOn ? today : span[1]) }, start, end });
+    if (/\b(before|after|until|by) $/i.test(before) || /^[以之][前后]/.test(after)) isOpenEnded = true;
   }
   for (const [patterns, read] of [
     [CALENDAR_PERIODS, calendarPeriod],
     [ROLLING_PERIODS, rollingPeriod],
+    [CHINESE_MONTHS, chineseMonth],
   ] as const) {
     for (const match of patterns.flatMap((pattern) => [...text.matchAll(pattern)])) {
-      add(match.index, match[0].length, read(match, today));
+      add(match.index, match[0].length, read(match, today, direction));
     }
   }
   // Without a zone chrono works in the machine's own, where this is noon of the customer's day.
@@ -93,7 +109,8 @@ export function findDates(text: string, todayIso: string, direction: 'past' | 'f
     const first = spanOf(start, today, direction, words);
     add(index, words.length, [first[0], (end ? spanOf(end, today, direction, words) : first)[1]]);
   }
-  return found;
+  // "Before Monday" is not Monday, and has no range.
+  return isOpenEnded ? [] : found;
 }
 
 export const dayIn = (timeZone: string, epochMs: number): string =>

@@ -32,15 +32,18 @@ interface SlotBase<Value> {
   remember?: boolean;
 }
 
+/** Naming `date` here lets TypeScript tell which kind of value a `check` gets. */
+type TextSlot = SlotBase<string> & { date?: undefined };
+
 export type Slot =
   /** The value is the first group, or else the whole match. A string matches in any letter case. */
-  | (SlotBase<string> & { pattern: RegExp | string })
+  | (TextSlot & { pattern: RegExp | string })
   /** The values, or for each value its label followed by other words for it. */
-  | (SlotBase<string> & { choices: readonly string[] | Readonly<Record<string, readonly Text[]>> })
+  | (TextSlot & { choices: readonly string[] | Readonly<Record<string, readonly Text[]>> })
   /** Says which way to read a date such as "Friday". */
   | (SlotBase<DateRange> & { date: 'past' | 'future' })
   /** The whole answer to the prompt. */
-  | (SlotBase<string> & { freeText: true });
+  | (TextSlot & { freeText: true });
 
 /** What a lookup or an action is told. A URL gets it as its JSON body. */
 export interface Question<Slots = Record<string, SlotValue>, Results = Record<string, unknown>> {
@@ -143,9 +146,12 @@ export interface Bot {
 export const defineBot = (bot: Bot): Bot => bot;
 
 /** Gives `reply` and `action` the types of this intent's slots and lookups. */
-export function defineIntent<
-  Slots extends Record<string, Slot> = Record<never, never>,
-  Lookups extends Record<string, Lookup<ValuesOf<Slots>>> = Record<never, never>,
->(intent: Intent<Slots, Lookups, Question<ValuesOf<Slots>, ResultsOf<Lookups>>>): Intent {
+export function defineIntent<Slots = Record<never, never>, Lookups = Record<never, never>>(
+  intent: Intent<
+    Slots & Record<string, Slot>,
+    Lookups & Record<string, Lookup<ValuesOf<Slots>>>,
+    Question<ValuesOf<Slots>, ResultsOf<Lookups>>
+  >,
+): Intent {
   return intent as unknown as Intent;
 }

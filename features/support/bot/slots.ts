@@ -63,7 +63,7 @@ function findChoices(slot: ChoiceSlot, text: string): Found[] {
 export function findValues(slot: Slot, text: string, today: Today): Found[] {
   if ('pattern' in slot) return matches(text, patternOf(slot.pattern));
   if ('choices' in slot) return findChoices(slot, text);
-  return 'date' in slot ? findDates(text, today(), slot.date) : [];
+  return slot.date ? findDates(text, today(), slot.date) : [];
 }
 
 /** Among different values the bot asks instead of picking one. */

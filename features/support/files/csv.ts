@@ -27,12 +27,16 @@ export function csvRows<Name extends string>(text: string, columns: Columns<Name
   const lines = text.split(/\r\n?|\n/);
   const { lineCount, delimiter, places, headings } = findHeadings(lines, columns);
   const rows: Row<Name>[] = [];
+  const width = headings.findLastIndex((heading) => heading.trim()) + 1;
   let nextLine = lineCount + 1;
 
   function take(record: string[], { lines: linesRead }: { lines: number }): null {
     const place = `line ${nextLine}`;
-    nextLine = lineCount + linesRead + 1;
-    if (record.slice(headings.length).some((cell) => cell.trim())) {
+    const ownLines = lines.slice(nextLine - 1, lineCount + linesRead);
+    // A stray quote, as in 5" screen, is harmless on one line. Over several it has swallowed other rows.
+    if (ownLines.length > 1) parse(ownLines.join('\n'), { ...OPTIONS, delimiter, relax_quotes: false, trim: true });
+    nextLine += ownLines.length;
+    if (record.slice(width).some((cell) => cell.trim())) {
       const remedy = `Put quotes around a cell that contains ${JSON.stringify(delimiter)}.`;
       throw new FileFault(`${place} has more cells than there are headings`, remedy);
     }

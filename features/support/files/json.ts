@@ -9,7 +9,8 @@ function parseJson(text: string): unknown {
   try {
     return isLines ? lines.map((line) => JSON.parse(line)) : JSON.parse(text);
   } catch (error) {
-    throw new FileFault(`it is not JSON (${(error as Error).message})`, 'JSON has no comments and no trailing commas.');
+    const cause = (error as Error).message.replaceAll(/\s+/g, ' ');
+    throw new FileFault(`it is not JSON (${cause})`, 'Remove any comments, trailing commas and code fences.');
   }
 }
 

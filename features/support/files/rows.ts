@@ -17,8 +17,8 @@ function readText(path: string): string {
     throw new FileFault(`it cannot be read (${(error as Error).message})`, 'Correct the path.');
   }
   if (!bytes) throw new FileFault(`it is over ${MAX_FILE_BYTES / 2 ** 20} MiB`, 'Make it smaller.');
-  if (!isUtf8(bytes) || bytes.includes(0))
-    throw new FileFault('it is not UTF-8 text', 'Save it as "CSV UTF-8" or as JSON in UTF-8.');
+  if (!isUtf8(bytes)) throw new FileFault('it is not UTF-8 text', 'Save it as "CSV UTF-8" or as JSON in UTF-8.');
+  if (bytes.includes(0)) throw new FileFault('it contains NUL characters', 'Remove them, or save it as UTF-8.');
   return new TextDecoder().decode(bytes);
 }
 

@@ -3,6 +3,7 @@ import { type Columns, FileFault } from '../files/columns.ts';
 import { isObject } from '../files/json.ts';
 import { readRows } from '../files/rows.ts';
 import type { Example } from './model.ts';
+import { normalise } from './terms.ts';
 
 const COLUMNS: Columns<'text' | 'intent'> = {
   headings: {
@@ -11,7 +12,7 @@ const COLUMNS: Columns<'text' | 'intent'> = {
   },
   required: ['text', 'intent'],
 };
-const OUT_OF_SCOPE = /^(oos|out[ _-]?of[ _-]?scope)$/i;
+const OUT_OF_SCOPE = ['oos', 'out of scope', 'outofscope'];
 
 function pickSplit(document: unknown, split: string, isChosen: boolean): unknown {
   if (!isObject(document)) return document;
@@ -23,7 +24,7 @@ function pickSplit(document: unknown, split: string, isChosen: boolean): unknown
   ) {
     return lists.map(([intent, text]) => ({ text, intent }));
   }
-  const own = lists.filter(([name]) => [split, `oos_${split}`].includes(name.toLowerCase()));
+  const own = [split, `oos_${split}`].flatMap((wanted) => lists.filter(([name]) => name.toLowerCase() === wanted));
   if (own.length > 0) return own.flatMap(([, rows]) => rows);
   // Scoring a file's only split, `train`, as if it were the test would flatter the classifier.
   if (!isChosen && lists.length < 2 && !/^(train|test)$/i.test(lists[0]?.[0] ?? '')) return document;
@@ -37,7 +38,11 @@ export function readLabelled(path: string, usualSplit: 'train' | 'test'): Exampl
   return readRows(
     file,
     COLUMNS,
-    (rows) => rows.map(({ cells: { text, intent } }) => ({ text, intent: OUT_OF_SCOPE.test(intent) ? null : intent })),
+    (rows) =>
+      rows.map(({ cells: { text, intent } }) => ({
+        text,
+        intent: OUT_OF_SCOPE.includes(normalise(intent)) ? null : intent,
+      })),
     (document) => pickSplit(document, chosen?.toLowerCase() ?? usualSplit, chosen !== undefined),
   );
 }

@@ -1,16 +1,20 @@
 import type { Guess } from '../bot/definition.ts';
 import type { SparseVector } from './svm.ts';
-import { termsOf } from './terms.ts';
+import { isVocabulary, termsOf } from './terms.ts';
 
 export interface Example {
   text: string;
   /** Null for a phrase that is out of scope. */
   intent: string | null;
+  /** It only lowers every intent's score for its words. Out-of-scope phrases also compete, and can win a text. */
+  isBackground?: boolean;
 }
 
 /** Term t has a weight for intent `intentIds[i]` in `weights[i]`, for i from `starts[t]` up to `starts[t + 1]`. */
 export interface Trained {
   intents: (string | null)[];
+  /** For each intent. */
+  phraseCounts: number[];
   terms: string[];
   /** How rare each term is. One more value at the end is for terms that no phrase has. */
   rarities: Float32Array;
@@ -31,7 +35,7 @@ export function toVector(
   for (const [term, weight] of terms) {
     const id = termIds.get(term);
     const value = weight * (rarities[id ?? termIds.size] as number);
-    squares += value * value;
+    squares += value * value * (id === undefined && isVocabulary(term) ? 2 : 1);
     if (id === undefined) continue;
     ids.push(id);
     values.push(value);
@@ -40,17 +44,21 @@ export function toVector(
   return { ids: new Int32Array(ids), values: new Float32Array(values.map((value) => value / length)) };
 }
 
-export const defaultThreshold = (intentCount: number): number => 0.15 + 0 * intentCount;
+/** Stray texts score higher when few intents share out the common words, and any text does with more phrases. */
+const defaultThreshold = (intentCount: number, phraseCount: number) =>
+  0.07 + 0.5 / Math.sqrt(Math.max(intentCount, 6)) + 0.019 * Math.log(phraseCount);
 
 export class Model {
   readonly #trained: Trained;
   readonly #termIds: Map<string, number>;
-  readonly #threshold: number;
+  readonly #thresholds: number[];
 
-  constructor(trained: Trained, threshold = defaultThreshold(trained.intents.length)) {
+  constructor(trained: Trained, threshold?: number) {
     this.#trained = trained;
     this.#termIds = new Map(trained.terms.map((term, id) => [term, id]));
-    this.#threshold = threshold;
+    this.#thresholds = trained.phraseCounts.map(
+      (count) => threshold ?? defaultThreshold(trained.intents.length, count),
+    );
   }
 
   classify(text: string): Required<Guess> {
@@ -64,7 +72,8 @@ export class Model {
       }
     }
     const best = scores.reduce((most, score) => Math.max(most, score), 0);
-    const intent = best > this.#threshold ? (intents[scores.indexOf(best)] ?? null) : null;
+    const bestId = scores.indexOf(best);
+    const intent = best > (this.#thresholds[bestId] ?? 0) ? (intents[bestId] ?? null) : null;
     return { intent, confidence: Math.min(best, 1) };
   }
 }

@@ -3,7 +3,7 @@ import type { Guess } from '../bot/definition.ts';
 
 const MAX_PARTS = 8;
 /** A part is short and lacks its context, so it takes a better guess than the whole does. */
-const SURE_OF_PART = 0.5;
+const SURE_OF_PART = 0.4;
 const BREAK = /[?!;\n？！；。，]|[.,](?!\d)(?=\s)|\b(?:and|also|plus)\b|还有|另外|以及|顺便|并且/i;
 
 export interface Ask {

@@ -3,8 +3,8 @@ import { separate } from './svm.ts';
 import { termsOf } from './terms.ts';
 
 /** Raise it with any change to the terms, the training or the shape of Trained, and stored models are replaced. */
-export const TRAINING_VERSION = 1;
-const COSTS = { own: 2, other: 1 };
+export const TRAINING_VERSION = 2;
+const COSTS = { own: 3, other: 1.5 };
 /** Weights nearer to 0 are most of the model, and decide nothing. */
 const LEAST_WEIGHT = 0.005;
 
@@ -44,12 +44,18 @@ function byTerm(columns: readonly { ids: Uint32Array; values: Float32Array }[], 
 
 /** Out-of-scope phrases are one more intent, which has no name. */
 export function train(given: readonly Example[]): Trained {
-  const intents = [...new Set(given.map(({ intent }) => intent))];
+  const phraseCounts = new Map<string | null, number>();
+  for (const { intent, isBackground } of given) {
+    if (!isBackground) phraseCounts.set(intent, (phraseCounts.get(intent) ?? 0) + 1);
+  }
+  const intents = [...phraseCounts.keys()];
   const examples = [...given, ...intents.flatMap(nameAsPhrase)];
   const { terms, termIds, rarities } = indexTerms(examples);
   const vectors = examples.map(({ text }) => toVector(termsOf(text), termIds, rarities));
   const intentIds = new Map(intents.map((intent, id) => [intent, id]));
-  const labels = Uint32Array.from(examples, ({ intent }) => intentIds.get(intent) as number);
+  const labels = Int32Array.from(examples, ({ intent, isBackground }) =>
+    isBackground ? -1 : (intentIds.get(intent) as number),
+  );
 
   const weights = new Float32Array(terms.length);
   const columns = intents.map((_, intentId) => {
@@ -58,5 +64,5 @@ export function train(given: readonly Example[]): Trained {
     for (let id = 0; id < weights.length; id++) if (Math.abs(weights[id] as number) >= LEAST_WEIGHT) kept.push(id);
     return { ids: new Uint32Array(kept), values: new Float32Array(kept.map((id) => weights[id] as number)) };
   });
-  return { intents, terms, rarities, ...byTerm(columns, terms.length) };
+  return { intents, phraseCounts: [...phraseCounts.values()], terms, rarities, ...byTerm(columns, terms.length) };
 }

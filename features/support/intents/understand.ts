@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { compileCheck, defineBatchedEffect, type Effect, type TSchema, Type } from '../../../index.ts';
 import { Nullable } from '../../common/index.ts';
-import type { RunningBot } from '../bot/bot.ts';
+import { KNOWLEDGE, type RunningBot } from '../bot/bot.ts';
 import type { Classifier, Guess, SentimentCheck } from '../bot/definition.ts';
 import { Failure, reasonOf } from '../bot/failure.ts';
 import { post } from '../bot/post.ts';
@@ -10,6 +10,9 @@ import type { Model } from './model.ts';
 import { type Ask, asksOf, wholeAndParts } from './parts.ts';
 
 const BATCH_SIZE = 32;
+/** Their few words turn up in all sorts of messages, and a mistaken handoff silences the bot. */
+const SURE_OF_BUILT_IN = 0.45;
+const UNSURE: Guess = { intent: null };
 
 export interface Heard {
   messageId: string;
@@ -53,7 +56,9 @@ export function understandEffect(bot: RunningBot, model: () => Model): Effect<He
       const their = theirs?.[index];
       if (their?.intent && bot.intents.has(their.intent)) return their;
       const own = model().classify(text);
-      return !their || (own.intent && bot.isLocal(own.intent)) ? own : { intent: null };
+      if (own.intent && bot.isBuiltIn(own.intent)) return own.confidence >= SURE_OF_BUILT_IN ? own : UNSURE;
+      // An adopter's classifier decides on their intents, but cannot be expected to know the knowledge base.
+      return !their || own.intent?.startsWith(KNOWLEDGE) ? own : UNSURE;
     });
   }
 

@@ -8,7 +8,7 @@ import { Filling, missingSlot } from './filling.ts';
 import type { Request, Work } from './stored.ts';
 
 /** Only a guess this good outweighs a value that fits the open question. */
-const SURE = 0.5;
+const SURE = 0.4;
 
 /** The requests that are now open, or none if the message was not understood. */
 function interpret(chat: Chat, work: Work, heard: readonly Ask[]): Request[] {
@@ -21,7 +21,7 @@ function interpret(chat: Chat, work: Work, heard: readonly Ask[]): Request[] {
 
   if (pending.length > 0) {
     const sure = asks.filter(({ confidence }) => confidence >= SURE);
-    const changesSubject = sure.some((ask) => serious.includes(ask)) && !filling.isChoiceFor(pending);
+    const changesSubject = sure.some((ask) => serious.includes(ask)) && !filling.isBareValue(pending);
     const isAlsoAnswer = heard.length > 1 && !heard.every(isNew);
     if ((!changesSubject || isAlsoAnswer) && filling.answer(pending, sure.length === 0)) {
       return [...pending, ...(isAlsoAnswer ? filling.open(sure) : [])];

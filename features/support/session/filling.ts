@@ -59,10 +59,10 @@ export class Filling {
     return countEmpty() < before;
   }
 
-  /** True if the message is just one of the choices on offer, whatever else its words could mean. */
-  isChoiceFor(pending: readonly Request[]): boolean {
+  /** True if the message is nothing but a value for the open question, whatever else its words could mean. */
+  isBareValue(pending: readonly Request[]): boolean {
     const [, slot] = missingSlot(this.#chat.bot, pending[0] as Request) as [string, Slot];
-    return 'choices' in slot && !/[\p{L}\p{N}]/u.test(without(this.#text, findValues(slot, this.#text, this.#today)));
+    return !/[\p{L}\p{N}]/u.test(without(this.#text, findValues(slot, this.#text, this.#today)));
   }
 
   #fill(request: Request, ...sources: string[]): void {
@@ -81,7 +81,7 @@ export class Filling {
       const value = this.#chat.session.remembered[name];
       if (!slot.remember || value === undefined || findValues(slot, this.#text, this.#today).length > 0) continue;
       // Another intent's slot of this name may hold another kind of value.
-      if ('date' in slot === (typeof value === 'object')) this.#accept(request, name, slot, value);
+      if (Boolean(slot.date) === (typeof value === 'object')) this.#accept(request, name, slot, value);
     }
   }
 
