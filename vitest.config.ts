@@ -23,6 +23,10 @@ export default defineConfig({
         extends: true,
         test: { name: 'cluster', include: [behaviour, 'test/cluster/**/*.test.ts'], env: { TEST_MODE: 'cluster' } },
       },
+      {
+        extends: true,
+        test: { name: 'browser', include: ['test/browser/**/*.test.ts'], env: { TEST_MODE: 'single' } },
+      },
     ],
   },
 });

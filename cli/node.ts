@@ -21,6 +21,7 @@ import { Roster } from './admin/roster.ts';
 import type { App } from './app.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
+import { serveWidgets } from './web.ts';
 
 /** How long a stopping node gives waiting requests to get their outcomes, and then slow clients to finish. */
 const WAITS_GRACE_MS = 1000;
@@ -99,6 +100,7 @@ async function serveApp(
     views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
   });
   cleanup.add(() => ingress.stop());
+  if (groups.includes('reads')) serveWidgets(server);
   for (const feature of app.features) {
     const stop = await feature.start?.(ingress.node);
     if (stop) cleanup.add(stop);

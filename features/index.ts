@@ -1,5 +1,6 @@
 import type { Config } from '../index.ts';
 import { comments, readSubjects } from './comments/index.ts';
+import { guests } from './guests/index.ts';
 import { limits } from './limits/index.ts';
 import { createNotifications } from './notifications/index.ts';
 import { profiles } from './profiles/index.ts';
@@ -7,7 +8,7 @@ import { social } from './social/index.ts';
 import { support } from './support/index.ts';
 
 export * from './support/index.ts';
-export { comments, limits, profiles, social };
+export { comments, guests, limits, profiles, social };
 export const notifications = createNotifications(readSubjects);
 
 /**
@@ -17,6 +18,7 @@ export const notifications = createNotifications(readSubjects);
 export const standardFeatures: NonNullable<Config['features']> = [
   profiles,
   limits,
+  guests,
   comments,
   notifications,
   social,

@@ -13,4 +13,5 @@ for (const folder of ['platform', 'features']) {
   });
 }
 cpSync('cli/template', 'dist/cli/template', { recursive: true });
+await import('./bundle.mjs');
 chmodSync('dist/cli/main.js', 0o755);

@@ -6,4 +6,5 @@ export { HubbubError, hasCode } from './errors.ts';
 export type * from './events.ts';
 export type { RequestOptions } from './http.ts';
 export type { Outcome } from './outcomes.ts';
+export { pageTarget } from './page-target.ts';
 export type { Calls, Writes } from './routes.ts';

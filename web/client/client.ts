@@ -84,6 +84,13 @@ export class Client {
     return readClaims(await this.#settings.credentials.token());
   }
 
+  /** Asks the token's function again now. */
+  async renewToken(): Promise<void> {
+    const { credentials } = this.#settings;
+    credentials.renewAt = 0;
+    await credentials.token();
+  }
+
   /** Calls a route that answers by itself, such as `GET /v1/comments/:id`. */
   call<Route extends keyof Calls>(route: Route, ...[input]: Arguments<CallInput<Route>>): Promise<ResponseOf<Route>> {
     return this.#send(route, input as RequestInput);

@@ -2,9 +2,390 @@
 
 /** Routes that answer by themselves. */
 export interface Calls {
+  /** List the actors of a type, by key */
+  'GET /v1/admin/actors/:type': {
+    params: { type: string };
+    query?: { limit?: number; cursor?: string };
+    response: { items: { key: string }[]; nextCursor: string | null };
+  };
+  /** One actor's state, holds, timers, effects and parked messages */
+  'GET /v1/admin/actors/:type/:key': {
+    params: { type: string; key: string };
+    response: {
+      type: string;
+      key: string;
+      partition: number;
+      version: number | null;
+      state: unknown;
+      holds: string[];
+      isDeleting: boolean;
+      timers: {
+        count: number;
+        first: {
+          name: string;
+          dueAt: string;
+          delivery: {
+            id: string;
+            kind: string;
+            message: string;
+            payload: unknown;
+            callerId: string | null;
+            acceptedAt: string;
+            traceId: string | null;
+          } | null;
+        }[];
+      };
+      effects: {
+        count: number;
+        first: {
+          dueAt: string;
+          failures: number;
+          delivery: {
+            id: string;
+            kind: string;
+            message: string;
+            payload: unknown;
+            callerId: string | null;
+            acceptedAt: string;
+            traceId: string | null;
+          };
+        }[];
+      };
+      parked: {
+        count: number;
+        first: {
+          isUrgent: boolean;
+          delivery: {
+            id: string;
+            kind: string;
+            message: string;
+            payload: unknown;
+            callerId: string | null;
+            acceptedAt: string;
+            traceId: string | null;
+          };
+        }[];
+      };
+    };
+  };
+  /** List one actor's entries, by collection and key */
+  'GET /v1/admin/actors/:type/:key/entries': {
+    params: { type: string; key: string };
+    query?: { limit?: number; cursor?: string; collection?: string };
+    response: {
+      items: { collection: string; key: string; version: number; value: unknown }[];
+      nextCursor: string | null;
+    };
+  };
+  /** List dead letters, oldest first */
+  'GET /v1/admin/dead-letters': {
+    query?: {
+      limit?: number;
+      cursor?: string;
+      code?:
+        | 'handler_threw'
+        | 'handler_hung'
+        | 'worker_died'
+        | 'undecodable'
+        | 'wrong_partition'
+        | 'unknown_message'
+        | 'invalid_payload'
+        | 'too_many_parked'
+        | 'effect_failed';
+      actor?: string;
+      key?: string;
+      message?: string;
+    };
+    response: {
+      items: {
+        id: string;
+        partition: number;
+        failedAt: string;
+        code: string;
+        error: string;
+        traceId: string | null;
+        actor: string | null;
+        key: string | null;
+        message: string | null;
+      }[];
+      nextCursor: string | null;
+    };
+  };
+  /** Delete some dead letters for good */
+  'POST /v1/admin/dead-letters/discard': {
+    body?: {
+      code?:
+        | 'handler_threw'
+        | 'handler_hung'
+        | 'worker_died'
+        | 'undecodable'
+        | 'wrong_partition'
+        | 'unknown_message'
+        | 'invalid_payload'
+        | 'too_many_parked'
+        | 'effect_failed';
+      actor?: string;
+      key?: string;
+      message?: string;
+      ids?: string[];
+      all?: true;
+      cursor?: string;
+    };
+    response: { count: number; keptCount: number; nextCursor: string | null };
+  };
+  /** Deliver some dead letters again, in their order */
+  'POST /v1/admin/dead-letters/redrive': {
+    body?: {
+      code?:
+        | 'handler_threw'
+        | 'handler_hung'
+        | 'worker_died'
+        | 'undecodable'
+        | 'wrong_partition'
+        | 'unknown_message'
+        | 'invalid_payload'
+        | 'too_many_parked'
+        | 'effect_failed';
+      actor?: string;
+      key?: string;
+      message?: string;
+      ids?: string[];
+      all?: true;
+      cursor?: string;
+    };
+    response: { count: number; keptCount: number; nextCursor: string | null };
+  };
+  /** One dead letter, with its stack and its message or raw bytes */
+  'GET /v1/admin/dead-letters/:id': {
+    params: { id: string };
+    response: {
+      id: string;
+      partition: number;
+      failedAt: string;
+      code: string;
+      error: string;
+      traceId: string | null;
+      actor: string | null;
+      key: string | null;
+      message: string | null;
+      stack: string | null;
+      delivery: {
+        id: string;
+        kind: string;
+        message: string;
+        payload: unknown;
+        callerId: string | null;
+        acceptedAt: string;
+        traceId: string | null;
+      } | null;
+      raw: string | null;
+    };
+  };
+  /** Follow anyone's event to its outcome, its dead letter and its trace */
+  'GET /v1/admin/events/:eventId': {
+    params: { eventId: string };
+    response: {
+      id: string;
+      partition: number | null;
+      status: 'unknown' | 'parked' | 'applied' | 'rejected' | 'failed';
+      result?: unknown;
+      error?: { code: string; message: string };
+      traceId: string | null;
+      deadLetter: {
+        id: string;
+        partition: number;
+        failedAt: string;
+        code: string;
+        error: string;
+        traceId: string | null;
+        actor: string | null;
+        key: string | null;
+        message: string | null;
+      } | null;
+    };
+  };
+  /** A projection's lag, its progress in a rebuild, and what its last verification found */
+  'GET /v1/admin/projections/:name': {
+    params: { name: string };
+    response: {
+      name: string;
+      version: number;
+      liveVersion: number;
+      liveCopy: number;
+      isAbandoned: boolean;
+      lagChanges: number;
+      lagSeconds: number;
+      error: string | null;
+      fill: { copy: number; purpose: 'rebuild' | 'verify'; scannedEntries: number; estimatedEntries: number } | null;
+      verification: {
+        copy: number;
+        drift: {
+          table: string;
+          missingCount: number;
+          unexpectedCount: number;
+          missing: unknown[];
+          unexpected: unknown[];
+        }[];
+      } | null;
+    };
+  };
+  /** Start to rebuild a projection, or join the rebuild that is under way */
+  'POST /v1/admin/projections/:name/rebuild': { params: { name: string }; response: { copy: number } };
+  /** Start to compare a projection with its rebuild */
+  'POST /v1/admin/projections/:name/verify': { params: { name: string }; response: { copy: number } };
+  /** Nodes, the lag of partitions and projections, and what waits */
+  'GET /v1/admin/status': {
+    response: {
+      nodes: {
+        name: string;
+        release: string;
+        roles: string[];
+        workers: { name: string; partitions: number[]; queuedCount: number }[];
+      }[];
+      partitions: {
+        partition: number;
+        owner: string | null;
+        nextOffset: number;
+        backlog: number | null;
+        mail: number;
+        lagSeconds: number | null;
+      }[];
+      projections: {
+        name: string;
+        version: number;
+        liveVersion: number;
+        liveCopy: number;
+        isAbandoned: boolean;
+        lagChanges: number;
+        lagSeconds: number;
+        error: string | null;
+        fill: { copy: number; purpose: 'rebuild' | 'verify'; scannedEntries: number; estimatedEntries: number } | null;
+        verification: {
+          copy: number;
+          drift: {
+            table: string;
+            missingCount: number;
+            unexpectedCount: number;
+            missing: unknown[];
+            unexpected: unknown[];
+          }[];
+        } | null;
+      }[];
+      counts: { timers: number; effects: number; parked: number; deadLetters: number };
+    };
+  };
   /** Read which kinds of work are switched off or on */
   'GET /v1/admin/switches': {
     response: { views: 'auto' | 'off' | 'on'; deepPages: 'auto' | 'off' | 'on'; likes: 'auto' | 'off' | 'on' };
+  };
+  /** Keep a target's hot page and counts in every node's memory for a while */
+  'POST /v1/admin/targets/:target/warm': {
+    params: { target: string };
+    body?: { seconds?: number };
+    response: { seconds: number };
+  };
+  /** Get the limits that a client should apply before it sends a comment */
+  'GET /v1/comment-settings': { response: { maxCharacters: number; editWindowSeconds: number } };
+  /** Get a comment */
+  'GET /v1/comments/:id': {
+    params: { id: string };
+    response: {
+      id: string;
+      target: string;
+      rootId: string;
+      parentId: string | null;
+      author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+      replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+      text: string | null;
+      status: 'visible' | 'held' | 'hidden' | 'deleted';
+      likeCount: number;
+      replyCount: number;
+      createdAt: string;
+      editedAt: string | null;
+      isPinned: boolean;
+      isByOwner: boolean;
+    };
+  };
+  /** Get a comment with its root, for a link straight to it */
+  'GET /v1/comments/:id/context': {
+    params: { id: string };
+    response: {
+      comment: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+      };
+      root: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+      } | null;
+      repliesCursor: string | null;
+    };
+  };
+  /** List all replies under a root, oldest first */
+  'GET /v1/comments/:id/replies': {
+    params: { id: string };
+    query?: { limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+        replies: {
+          id: string;
+          target: string;
+          rootId: string;
+          parentId: string | null;
+          author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          text: string | null;
+          status: 'visible' | 'held' | 'hidden' | 'deleted';
+          likeCount: number;
+          replyCount: number;
+          createdAt: string;
+          editedAt: string | null;
+          isPinned: boolean;
+          isByOwner: boolean;
+        }[];
+      }[];
+      nextCursor: string | null;
+      cursor: string;
+      revision: number;
+    };
   };
   /** Read the outcome of one of the caller's writes */
   'GET /v1/events/:eventId': {
@@ -16,6 +397,10 @@ export interface Calls {
       error?: { code: string; message: string };
     };
   };
+  /** Tell whether visitors may become guests */
+  'GET /v1/guests': { response: { isEnabled: boolean } };
+  /** Become a guest */
+  'POST /v1/guests': { body?: { name?: string }; response: { id: string; token: string } };
   /** List public targets, most liked first, for all time or the last day */
   'GET /v1/leaderboard': {
     query?: { period?: 'all' | 'day'; limit?: number; cursor?: string };
@@ -40,6 +425,29 @@ export interface Calls {
       total: number;
       month: string;
       days: number[];
+    };
+  };
+  /** List your own comments, newest first, with those that are held or hidden */
+  'GET /v1/me/comments': {
+    query?: { target?: string; status?: 'visible' | 'held' | 'hidden'; limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+      }[];
+      nextCursor: string | null;
     };
   };
   /** List the caller's favourites that they may read, latest first. A short page may still have a nextCursor. */
@@ -75,6 +483,122 @@ export interface Calls {
       nextCursor: string | null;
     };
   };
+  /** List what moderators, owners and the backend have done, newest first */
+  'GET /v1/moderation/audit': {
+    query?: { by?: string; target?: string; commentId?: string; userId?: string; limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        at: string;
+        by: string;
+        action: string;
+        target: string | null;
+        commentId: string | null;
+        userId: string | null;
+        reason: string | null;
+        details: unknown;
+      }[];
+      nextCursor: string | null;
+    };
+  };
+  /** List the bans in force */
+  'GET /v1/moderation/bans': {
+    query?: { limit?: number; cursor?: string };
+    response: {
+      items: { userId: string; at: string; until: string | null; by: string; reason: string | null }[];
+      nextCursor: string | null;
+    };
+  };
+  /** Search all comments, newest first */
+  'GET /v1/moderation/comments': {
+    query?: {
+      q?: string;
+      authorId?: string;
+      target?: string;
+      from?: string;
+      to?: string;
+      status?: 'visible' | 'held' | 'hidden' | 'deleted';
+      limit?: number;
+      cursor?: string;
+    };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+        holds: ('words' | 'approval' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
+        reportCount: number;
+        editCount: number;
+      }[];
+      nextCursor: string | null;
+    };
+  };
+  /** List a comment's reports, oldest first */
+  'GET /v1/moderation/comments/:id/reports': {
+    params: { id: string };
+    query?: { limit?: number; cursor?: string };
+    response: { items: { userId: string; reason: string; at: string }[]; nextCursor: string | null };
+  };
+  /** List the comments that wait for a moderator, oldest first */
+  'GET /v1/moderation/queue': {
+    query?: { target?: string; limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+        holds: ('words' | 'approval' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
+        reportCount: number;
+        editCount: number;
+      }[];
+      nextCursor: string | null;
+    };
+  };
+  /** See how far a bulk removal has come */
+  'GET /v1/moderation/removals/:id': {
+    params: { id: string };
+    response: { status: 'running' | 'done' | 'failed'; matchCount: number };
+  };
+  /** Count comments by the day (UTC) on which they were posted, latest first */
+  'GET /v1/moderation/stats/days': {
+    query?: { target?: string; from?: string; to?: string; limit?: number; cursor?: string };
+    response: {
+      items: { day: string; total: number; visible: number; held: number; hidden: number; deleted: number }[];
+      nextCursor: string | null;
+    };
+  };
+  /** Count comments by target, busiest first */
+  'GET /v1/moderation/stats/targets': {
+    query?: { from?: string; to?: string; limit?: number; cursor?: string };
+    response: {
+      items: { target: string; total: number; visible: number; held: number; hidden: number; deleted: number }[];
+      nextCursor: string | null;
+    };
+  };
+  /** Get the word lists in force */
+  'GET /v1/moderation/words': { response: { block?: string[]; review?: string[]; allow?: string[] } };
   /** List your own sessions, newest first */
   'GET /v1/sessions': {
     query?: { limit?: number; cursor?: string };
@@ -153,8 +677,69 @@ export interface Calls {
       nextCursor: string | null;
     };
   };
+  /** Get the counts of several targets, leaving out those that you may not see */
+  'GET /v1/targets': {
+    query: { id: string[] };
+    response: {
+      items: { id: string; commentCount: number; likeCount: number; isClosed: boolean; cursor: string }[];
+      nextCursor: null;
+    };
+  };
+  /** Get a target's counts */
+  'GET /v1/targets/:target': {
+    params: { target: string };
+    response: { id: string; commentCount: number; likeCount: number; isClosed: boolean; cursor: string };
+  };
+  /** List a target's root comments */
+  'GET /v1/targets/:target/comments': {
+    params: { target: string };
+    query?: { sort?: 'hot' | 'new' | 'old'; limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+        replies: {
+          id: string;
+          target: string;
+          rootId: string;
+          parentId: string | null;
+          author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          text: string | null;
+          status: 'visible' | 'held' | 'hidden' | 'deleted';
+          likeCount: number;
+          replyCount: number;
+          createdAt: string;
+          editedAt: string | null;
+          isPinned: boolean;
+          isByOwner: boolean;
+        }[];
+      }[];
+      nextCursor: string | null;
+      cursor: string;
+      revision: number;
+    };
+  };
   /** Read whether a target is one of the caller's favourites */
   'GET /v1/targets/:target/favourite': { params: { target: string }; response: { favourite: boolean } };
+  /** Tell whether you have liked a target, and which of these comments */
+  'GET /v1/targets/:target/liked': {
+    params: { target: string };
+    query?: { commentId?: string[] };
+    response: { target: boolean; commentIds: string[] };
+  };
   /** List who likes a target, from the first or the latest */
   'GET /v1/targets/:target/likers': {
     params: { target: string };
@@ -220,10 +805,46 @@ export interface Writes {
   'PATCH /v1/admin/switches': {
     body?: { views?: 'auto' | 'off' | 'on'; deepPages?: 'auto' | 'off' | 'on'; likes?: 'auto' | 'off' | 'on' };
   };
+  /** Edit your comment */
+  'PATCH /v1/comments/:id': { params: { id: string }; body: { text: string } };
+  /** Delete your comment, or remove someone else's from your target */
+  'DELETE /v1/comments/:id': { params: { id: string } };
+  /** Like a comment */
+  'PUT /v1/comments/:id/like': { params: { id: string } };
+  /** Take back a like */
+  'DELETE /v1/comments/:id/like': { params: { id: string } };
+  /** Pin a comment to the top of your target, in place of any other */
+  'PUT /v1/comments/:id/pin': { params: { id: string } };
+  /** Unpin a comment */
+  'DELETE /v1/comments/:id/pin': { params: { id: string } };
+  /** Report a comment to the moderators */
+  'POST /v1/comments/:id/reports': { params: { id: string }; body?: { reason?: string } };
   /** Check in for today */
   'POST /v1/me/check-ins': object;
   /** Mark a notice and all older ones as read; without `upTo`, all of them */
   'POST /v1/me/notifications/read': { body?: { upTo?: string } };
+  /** Ban a user, until a time or for good */
+  'PUT /v1/moderation/bans/:userId': { params: { userId: string }; body?: { until?: string; reason?: string } };
+  /** Lift a ban */
+  'DELETE /v1/moderation/bans/:userId': { params: { userId: string } };
+  /** Show a held or hidden comment, and dismiss its reports */
+  'POST /v1/moderation/comments/:id/approve': {
+    params: { id: string };
+    body?: { reason?: string; editCount?: number };
+  };
+  /** Hide a comment */
+  'POST /v1/moderation/comments/:id/reject': { params: { id: string }; body?: { reason?: string; editCount?: number } };
+  /** Hide every comment by a user, or that a search finds */
+  'POST /v1/moderation/removals': {
+    body?: { q?: string; authorId?: string; target?: string; from?: string; to?: string; reason?: string };
+  };
+  /** Add words to the lists, or remove them */
+  'PATCH /v1/moderation/words': {
+    body?: {
+      add?: { block?: string[]; review?: string[]; allow?: string[] };
+      remove?: { block?: string[]; review?: string[]; allow?: string[] };
+    };
+  };
   /** Open a support session */
   'POST /v1/sessions': { body?: { context?: Record<string, unknown> } };
   /** Take a session from the queue or from the bot. One agent wins */
@@ -236,6 +857,20 @@ export interface Writes {
   'POST /v1/sessions/:session/messages': { params: { session: string }; body: { text: string } };
   /** Give a session back to the bot */
   'POST /v1/sessions/:session/release': { params: { session: string } };
+  /** Set a target's owner or state */
+  'PUT /v1/targets/:target': {
+    params: { target: string };
+    body?: { ownerId?: string | null; state?: 'open' | 'closed' | 'restricted' | 'deleted' };
+  };
+  /** Close your target to new comments */
+  'PUT /v1/targets/:target/closed': { params: { target: string } };
+  /** Open your target to new comments again */
+  'DELETE /v1/targets/:target/closed': { params: { target: string } };
+  /** Post a comment or a reply */
+  'POST /v1/targets/:target/comments': {
+    params: { target: string };
+    body: { text: string; parentId?: string | null; createdAt?: string };
+  };
   /** Add a target to the caller's private favourites */
   'PUT /v1/targets/:target/favourite': { params: { target: string } };
   /** Remove a target from the caller's favourites */

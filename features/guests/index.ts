@@ -1,0 +1,96 @@
+// Identities for the visitors of a site that has no backend to sign tokens.
+import { randomBytes } from 'node:crypto';
+import {
+  type Check,
+  defineConfigurableFeature,
+  defineFeature,
+  defineRoute,
+  Problem,
+  type RouteRequest,
+  Type,
+} from '../../index.ts';
+import { addHold } from '../comments/thread/stored.ts';
+import { UserText } from '../common/index.ts';
+import { LimitsSetting } from '../limits/index.ts';
+import { limitByAddress } from './address-limit.ts';
+import { type GuestChoices, GuestsSetting } from './settings.ts';
+
+const LIFETIME_SECONDS = 365 * 86_400;
+/** Not reports, follows or likes of targets, whose counts should mean people. */
+const THREAD_MESSAGES = ['post', 'edit', 'delete', 'like', 'unlike'];
+
+// A name reaches others in notices, where no moderator has seen it.
+const Name = Type.Refine(
+  UserText(40),
+  (name) => !/[\p{Cc}\u202a-\u202e\u2066-\u2069]|:\/\/|www\./iu.test(name),
+  () => 'must be one line, without a web address',
+);
+
+export const isGuest = ({ claims }: Pick<RouteRequest, 'claims'>): boolean => claims.hubbubGuest === true;
+const switchedOff = () =>
+  new Problem(403, 'guests_off', 'This site does not take guests. The config\'s "guests" lets them in.');
+
+function admission(choices: GuestChoices | undefined): Check {
+  const actors = ['supportSession', ...(choices?.actors ?? [])];
+  return (event, request) => {
+    if (!isGuest(request)) return;
+    if (!choices) throw switchedOff();
+    const { actor, message } = event;
+    const isOnThread = actor.name === 'thread';
+    if (!(isOnThread ? THREAD_MESSAGES.includes(message) : actors.includes(actor.name))) {
+      throw new Problem(403, 'not_for_guests', 'A guest may not do this. Sign in first.');
+    }
+    if (isOnThread && (message === 'post' || message === 'edit')) addHold(event, 'approval');
+  };
+}
+
+export const guests = defineConfigurableFeature({ guests: GuestsSetting, limits: LimitsSetting }, (config) => {
+  const choices = config.guests === true ? {} : config.guests || undefined;
+  const limit = (what: 'identities' | 'comments' | 'writes', perMinute: number, perDay: number) =>
+    config.limits === false ? undefined : limitByAddress(what, { perMinute, perDay, ...choices?.perAddress?.[what] });
+  const limitIdentities = limit('identities', 5, 20);
+  const limitComments = limit('comments', 5, 30);
+  const limitWrites = limit('writes', 60, 1000);
+
+  return defineFeature({
+    name: 'guests',
+    routes: [
+      defineRoute({
+        path: '/v1/guests',
+        summary: 'Tell whether visitors may become guests',
+        allow: 'anyone',
+        response: Type.Object({ isEnabled: Type.Boolean() }),
+        handle({ setHeader }) {
+          setHeader('cache-control', 'public, max-age=60');
+          return { isEnabled: choices !== undefined };
+        },
+      }),
+      defineRoute({
+        method: 'POST',
+        path: '/v1/guests',
+        summary: 'Become a guest',
+        allow: 'anyone',
+        group: 'writes',
+        body: Type.Object({ name: Type.Optional(Name) }),
+        response: Type.Object({ id: Type.String(), token: Type.String() }),
+        async handle(request) {
+          if (!choices) throw switchedOff();
+          await limitIdentities?.(request);
+          const { node, body, setHeader } = request;
+          // Always a new id: a new name for an old one would show, unreviewed, on comments that were approved.
+          const id = `guest:${randomBytes(16).toString('base64url')}`;
+          const claims = { sub: id, name: body.name?.trim(), hubbubGuest: true };
+          setHeader('cache-control', 'no-store');
+          return { id, token: node.signToken(claims, LIFETIME_SECONDS) };
+        },
+      }),
+    ],
+    checks: [admission(choices)],
+    finalChecks: [
+      ({ actor, message }, request) => {
+        if (!isGuest(request)) return;
+        return (actor.name === 'thread' && message === 'post' ? limitComments : limitWrites)?.(request);
+      },
+    ],
+  });
+});

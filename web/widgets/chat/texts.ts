@@ -1,0 +1,63 @@
+import { commonChinese, commonEnglish } from '../texts.ts';
+
+export const english = {
+  ...commonEnglish,
+  heading: 'Support',
+  open: 'Open the chat',
+  unread: (count: number) => `Open the chat, ${count} unread`,
+  close: 'Hide the chat',
+  messages: 'Messages',
+  greeting: 'Hello! How can we help?',
+  write: 'Write a message…',
+  send: 'Send',
+  signInPrompt: 'Sign in to chat with us.',
+  you: 'You',
+  bot: 'Assistant',
+  agent: 'Agent',
+  typing: 'The assistant is writing',
+  choices: 'Quick replies',
+  askForPerson: 'Talk to a person',
+  end: 'End this chat',
+  startAgain: 'Start a new chat',
+  latest: 'New messages',
+  withAgent: (name: string) => `You're chatting with ${name}`,
+  statuses: {
+    bot: 'Automated assistant',
+    waiting: 'Waiting for a person…',
+    agent: "You're chatting with a person",
+    closed: 'This chat has ended',
+  },
+  errors: { ...commonEnglish.errors, session_closed: 'This chat has ended. Start a new one to send your message.' },
+};
+
+export type Texts = typeof english;
+
+export const chinese: Texts = {
+  ...commonChinese,
+  heading: '在线客服',
+  open: '打开对话',
+  unread: (count) => `打开对话，${count} 条未读`,
+  close: '收起对话',
+  messages: '消息',
+  greeting: '您好！请问有什么可以帮您？',
+  write: '输入消息…',
+  send: '发送',
+  signInPrompt: '登录后即可咨询。',
+  you: '我',
+  bot: '智能助手',
+  agent: '人工客服',
+  typing: '智能助手正在输入',
+  choices: '快捷回复',
+  askForPerson: '转人工',
+  end: '结束对话',
+  startAgain: '发起新对话',
+  latest: '有新消息',
+  withAgent: (name) => `${name} 正在为您服务`,
+  statuses: {
+    bot: '智能助手为您服务',
+    waiting: '正在等待人工客服…',
+    agent: '人工客服正在为您服务',
+    closed: '本次对话已结束',
+  },
+  errors: { ...commonChinese.errors, session_closed: '本次对话已结束，请发起新对话后再发送。' },
+};
