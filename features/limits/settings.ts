@@ -5,7 +5,6 @@ const Rates = Type.Optional(Type.Object({ perSecond: Count, perMinute: Count, pe
 
 /** The config's `limits`. Whatever is left out keeps its default. */
 export const LimitsSetting = Type.Union([
-  Type.Literal(false),
   Type.Object({
     /** All writes together. */
     overall: Type.Optional(Type.Object({ perSecond: Count })),
@@ -16,6 +15,8 @@ export const LimitsSetting = Type.Union([
     /** New comments under each target. The comments feature enforces it. */
     target: Type.Optional(Type.Object({ perHour: Count })),
   }),
+  // Last, since a mismatch is explained by the first choice.
+  Type.Literal(false),
 ]);
 export type Limits = Exclude<Static<typeof LimitsSetting>, false>;
 

@@ -6,8 +6,8 @@ import { ProfileSchema } from '../../profiles/index.ts';
 import { withProfiles } from '../with-profiles.ts';
 
 const COMPARED_PER_PAGE = 5000;
-const SAMPLED_FOLLOWS = 200;
-const SAMPLED_FOLLOWS_OF_EACH = 200;
+const SAMPLED_FOLLOWS = 100;
+const SAMPLED_FOLLOWS_OF_EACH = 100;
 
 const query = Type.Object(listQuery);
 const commonCursors = defineCursors('commonFollows', Type.String());
