@@ -1,6 +1,6 @@
 import { type ActorContext, collection, defineActor, Key, Type } from '../../index.ts';
 import { isoTime, TargetId, UserId } from '../common/index.ts';
-import { NAMED_LIKERS } from './like-news.ts';
+import { GATHERED_UNLIKES, NAMED_LIKERS } from './like-news.ts';
 
 export const INBOX_SIZE = 1000;
 const REMEMBERED_LIKERS = 10;
@@ -113,7 +113,8 @@ export const inbox = defineActor({
         const number = causes.get(causeOf(subject)) ?? 0;
         const old = notices.get(String(number));
         const likers = likedBy.filter((id) => id !== context.key);
-        const stayers = old?.by.filter((id) => !unlikedBy.includes(id)) ?? [];
+        const hasAllUnlikes = unlikedBy.length < GATHERED_UNLIKES;
+        const stayers = old?.by.filter((id) => hasAllUnlikes && !unlikedBy.includes(id)) ?? [];
         const by = merge(likers, stayers, NAMED_LIKERS);
         const draft = { ...subject, by, count, heardOf: merge(likers, old?.heardOf ?? [], REMEMBERED_LIKERS) };
         const isNews = count > 0 && likers.some((id) => isWelcome(context, id) && !old?.heardOf?.includes(id));

@@ -1,6 +1,7 @@
 /** A like notice names this many people. */
 export const NAMED_LIKERS = 3;
-const GATHERED_UNLIKES = 20;
+/** A list of unlikes that is this long may have lost some. */
+export const GATHERED_UNLIKES = 20;
 
 /** Who has liked and unliked since the inbox was last told, latest first. */
 export interface LikeNews {
