@@ -14,6 +14,7 @@ import { loadApp } from './load-app.ts';
 import { createProjector, createShard } from './steppers.ts';
 
 const POOL_SIZE = 6;
+const BEAT_EVERY_MS = 500;
 /** The longest that a slow projection delays the others of its worker. */
 const PROJECTOR_PATIENCE_MS = 100;
 
@@ -54,6 +55,7 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
         : meterPool(embeddedClient(database), EMBEDDED_POOL_SIZE, setup.poolMemory);
     const services = { db, logger, clock: Date.now };
     const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };
+    setInterval(() => host.marker.beat(), BEAT_EVERY_MS).unref();
     if (role === 'processor') {
       stepper = await createShard(app, { ...services, ids: new Ids(setup.idKey) }, host);
     } else {

@@ -39,6 +39,8 @@ export class CommitPlan {
   readonly consumedMail: { partition: number; sequence: number }[] = [];
   /** By actor and name. Null cancels. */
   readonly timers = new Map<string, Map<string, TimerWrite | null>>();
+  /** The actors whose deferred timers are due again. */
+  readonly restoredTimers: string[] = [];
   readonly forgottenActors: string[] = [];
   readonly startedEffects: { partition: number; delivery: Delivery }[] = [];
   readonly retriedEffects: { id: string; dueAt: number }[] = [];

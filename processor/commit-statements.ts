@@ -9,9 +9,11 @@ import { packOutcome } from '../platform/store/outcomes.ts';
 import { encode } from '../protocol/codec.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { CommitPlan, OutcomeWrite, TimerWrite } from './commit-plan.ts';
-import { type Delivery, effectName } from './delivery.ts';
+import { DEFERRED, type Delivery, effectName } from './delivery.ts';
 import type { EntryWrite, EntryWrites } from './entry-writes.ts';
 
+/** A receiver takes a row whole, so this is also its smallest batch. */
+const MESSAGES_PER_ROW = 32;
 const NEVER_EXPIRES = 2 ** 31 - 1;
 
 /** Where a partition stands before the commit, and the offset and accept time that it reaches. */
@@ -98,7 +100,12 @@ function outcomeStatements(plan: CommitPlan, now: number): Statement[] {
 }
 
 export function mailStatements(mail: ReadonlyMap<number, Delivery[]>): Statement[] {
-  return bulkInsert('hubbub.mail', [...mail], {
+  const rows: [number, Delivery[]][] = [];
+  for (const [partition, deliveries] of mail) {
+    for (let at = 0; at < deliveries.length; at += MESSAGES_PER_ROW)
+      rows.push([partition, deliveries.slice(at, at + MESSAGES_PER_ROW)]);
+  }
+  return bulkInsert('hubbub.mail', rows, {
     partition: ['smallint', ([partition]) => partition],
     message_count: ['integer', ([, deliveries]) => deliveries.length],
     deliveries: ['bytea', ([, deliveries]) => encode(deliveries)],
@@ -144,6 +151,10 @@ function timerStatements(plan: CommitPlan): Statement[] {
         delivery: ['bytea', (timer) => encode(timer.delivery)],
       },
       'on conflict (actor, name) do update set due_at = excluded.due_at, delivery = excluded.delivery',
+    ),
+    ...whereAny(
+      `update hubbub.timers set due_at = due_at - ${DEFERRED} where actor = any($1::text[]) and due_at >= ${DEFERRED}`,
+      plan.restoredTimers,
     ),
   ];
 }

@@ -9,6 +9,7 @@ export interface Control {
   readonly holds: readonly string[];
   readonly parkedCount: number;
   readonly deleting: boolean;
+  readonly hasDeferredTimers?: boolean;
 }
 
 const OPEN: Control = { holds: [], parkedCount: 0, deleting: false };
@@ -24,7 +25,7 @@ export function readControl(turn: Turn): Control {
 export function changeControl(turn: Turn, change: (control: Control) => Partial<Control>): Control {
   const before = readControl(turn);
   const after = { ...before, ...change(before) };
-  const isOpen = after.holds.length === 0 && after.parkedCount === 0 && !after.deleting;
+  const isOpen = after.holds.length === 0 && after.parkedCount === 0 && !after.deleting && !after.hasDeferredTimers;
   turn.write(CONTROL, isOpen ? null : packEntry(0, after));
   return after;
 }

@@ -1,22 +1,28 @@
 // Decides whether a delivery runs now or must wait.
 import { STATE, versionOf } from '../platform/store/entries.ts';
+import { BatchTooHeavy } from './batch-budget.ts';
 import { changeControl, readControl } from './control.ts';
 import { DEFAULT_PARKED_LIMIT } from './define-actor.ts';
 import type { Item, ResultPayload } from './delivery.ts';
 import { handle } from './handle.ts';
-import { cancelTimer, destroy, isTimerOutdated, release, resume, STUCK, setTimer } from './lifecycle.ts';
+import {
+  cancelTimer,
+  deferTimer,
+  expire,
+  isTimerOutdated,
+  mustTimerQueue,
+  release,
+  resume,
+  STUCK,
+} from './lifecycle.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Turn } from './turn.ts';
 
-const HELD_TIMER_RETRY_MS = 500;
-const NEWER_TIMER_RETRY_MS = 5000;
-
-function wait(item: Item, turn: Turn, retryAt: number, isUrgent: boolean, parkedLimit: number): void {
+function wait(item: Item, turn: Turn, isUrgent: boolean, parkedLimit: number): void {
   if (item.from === 'parked') {
     turn.note(STUCK);
-  } else if (item.timerName) {
-    // It stays a timer, so that the actor can still move or cancel it.
-    setTimer(turn, item, item.timerName, retryAt, item.delivery);
+  } else if (item.timer) {
+    deferTimer(turn, item, item.timer);
   } else if (!isUrgent && readControl(turn).parkedCount >= parkedLimit) {
     const message = `The actor already has ${parkedLimit} waiting messages.`;
     turn.intend((plan) => plan.fail(item, { code: 'too_many_parked', message }));
@@ -27,11 +33,12 @@ function wait(item: Item, turn: Turn, retryAt: number, isUrgent: boolean, parked
 }
 
 export function deliver(item: Item, turn: Turn, around: Surroundings): void {
-  const { delivery, timerName, parkedSequence } = item;
+  const { delivery, timer, parkedSequence } = item;
   const { kind } = delivery;
+  if (around.load.weight > around.load.limit) throw new BatchTooHeavy();
   if (kind === 'resume') return resume(turn, item);
   if (kind === 'effect' || kind === 'webhook') return turn.intend((plan) => plan.startEffect(item.partition, delivery));
-  if (timerName && isTimerOutdated(turn, timerName)) return;
+  if (timer && isTimerOutdated(turn, timer.name)) return;
 
   const actor = around.actors.get(delivery.actor);
   const control = readControl(turn);
@@ -41,18 +48,20 @@ export function deliver(item: Item, turn: Turn, around: Surroundings): void {
   const needsNewerCode = Math.max(delivery.actorVersion ?? 0, state ? versionOf(state) : 0) > (actor?.version ?? 0);
   const isUrgent =
     kind === 'result' || (kind !== 'expire' && actor?.messages.get(delivery.message)?.interrupt === true);
-  const isBehindOthers = item.from === 'parked' ? turn.isNoted(STUCK) : control.parkedCount > 0;
+  const isBehindOthers =
+    item.from === 'parked'
+      ? turn.isNoted(STUCK)
+      : control.parkedCount > 0 || (timer !== undefined && mustTimerQueue(turn));
   if (needsNewerCode || control.deleting || (!isUrgent && (control.holds.length > 0 || isBehindOthers))) {
-    const retryAt = around.now + (needsNewerCode ? NEWER_TIMER_RETRY_MS : HELD_TIMER_RETRY_MS);
-    return wait(item, turn, retryAt, isUrgent, actor?.parkedLimit ?? DEFAULT_PARKED_LIMIT);
+    return wait(item, turn, isUrgent, actor?.parkedLimit ?? DEFAULT_PARKED_LIMIT);
   }
 
   if (parkedSequence !== undefined) {
     changeControl(turn, ({ parkedCount }) => ({ parkedCount: parkedCount - 1 }));
     turn.intend((plan) => plan.unpark(parkedSequence));
   }
-  if (timerName) cancelTimer(turn, timerName);
-  if (kind === 'expire') return destroy(turn, item);
+  if (timer) cancelTimer(turn, timer.name);
+  if (kind === 'expire') return expire(turn, item, actor?.expireAfterMs, around.now);
   if (kind === 'result') release(turn, item, (delivery.payload as ResultPayload).effectId);
   handle(actor, item, turn, around);
 }

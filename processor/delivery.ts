@@ -23,7 +23,7 @@ export interface Item {
   partition: number;
   from: 'log' | 'mail' | 'parked' | 'timer' | 'effect';
   parkedSequence?: number;
-  timerName?: string;
+  timer?: { name: string; dueAt: number };
   /** For the `resume` of an actor that is being deleted: the next of its entries. */
   purge?: { entries: { entry: string; value: Buffer }[]; isLast: boolean };
 }
@@ -37,6 +37,8 @@ export interface Failure {
 /** Carries on with an actor's parked messages or its deletion. */
 export const RESUME_TIMER = '$resume';
 export const EXPIRE_TIMER = '$expire';
+/** Added to the due time of a timer whose actor cannot take it yet, and taken off once it can. */
+export const DEFERRED = 2 ** 52;
 
 export function effectName({ kind, actor, message }: Pick<Delivery, 'kind' | 'actor' | 'message'>): string {
   return kind === 'webhook' ? `webhook/${message}` : `${actor}.${message}`;

@@ -4,6 +4,7 @@ import type { Bus } from '../platform/shared/shared-tier.ts';
 import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartStepper, Stepper } from '../platform/workers/worker.ts';
+import { BatchBudget } from './batch-budget.ts';
 import type { Failure } from './delivery.ts';
 import { packRecords } from './inputs/log-input.ts';
 import { PartitionQueue } from './partition-queue.ts';
@@ -30,6 +31,7 @@ export class Lane {
   readonly #shard: Stepper<ShardInput, ShardResult>;
   readonly #pump: Pump;
   readonly #blame = new Blame();
+  readonly #budget = new BatchBudget();
   #queues = new Map<number, PartitionQueue>();
   #hasMail = false;
   #nextPollAt = 0;
@@ -88,7 +90,7 @@ export class Lane {
     if (queues.size === 0) return { againInMs: POLL_EVERY_MS };
     // Equal shares, so that a hot partition cannot starve the others.
     const waiting = [...queues].filter(([, queue]) => queue.length > 0);
-    const share = (total: number) => Math.ceil(total / waiting.length);
+    const share = (total: number) => Math.ceil((total * this.#budget.share) / waiting.length);
     const taken = waiting.map(
       ([partition, queue]) => [partition, queue.peek(share(BATCH_RECORDS), share(BATCH_BYTES))] as const,
     );
@@ -106,9 +108,15 @@ export class Lane {
     for (const [id, { hung, message }] of this.#blame.guilty)
       condemned.set(id, { code: hung ? 'handler_hung' : 'worker_died', message });
     const owned = new Map([...queues].map(([partition, queue]) => [partition, queue.nextOffset]));
-    const result = await this.#blame.watch(
-      this.#shard.step({ owned, records: packRecords(taken), hasMail, poll, condemned, behind }),
-    );
+    const { canShrink } = this.#budget;
+    const care = { condemned, canShrink, share: this.#budget.share, suspectsEffects: this.#blame.hasUnexplainedLoss };
+    const input = { owned, records: packRecords(taken), hasMail, poll, behind, ...care };
+    const result = await this.#blame.watch(this.#shard.step(input)).catch((error) => {
+      // Unless a culprit was found, the batch's size may be the cause, whatever the error says.
+      if (this.#blame.guilty.size === condemned.size) this.#budget.failed();
+      throw error;
+    });
+    this.#budget.succeeded(result.weight);
 
     relayReport(result.report, this.#services.bus, this.#services.telemetry);
     if (queues === this.#queues) this.#advance(result.nextOffsets);

@@ -38,6 +38,7 @@ export class PartitionQueue {
   }
 
   add(records: readonly LogRecord[]): void {
+    this.#activeAt = performance.now();
     for (const record of records) {
       this.#records.push(record);
       this.#bytes += record.value.length;

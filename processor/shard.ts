@@ -8,6 +8,7 @@ import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import { Batch, type BatchServices } from './batch.ts';
+import { MAX_BATCH_WEIGHT } from './batch-budget.ts';
 import type { CommitPlan } from './commit-plan.ts';
 import type { RunnableActor } from './define-actor.ts';
 import type { Failure } from './delivery.ts';
@@ -19,6 +20,7 @@ import { readMail } from './inputs/mail-input.ts';
 import { readTimers, resumeAllParked } from './inputs/timer-input.ts';
 
 const MAX_LOGGED_DEAD_LETTERS = 10;
+const ATTEMPTS_PER_BATCH = 4000;
 
 export interface ShardInput {
   /** The partitions owned, each with the offset below which the main thread has let its records go. */
@@ -30,11 +32,17 @@ export interface ShardInput {
   /** Look in the database for work that no hint announced. */
   poll: boolean;
   condemned: Map<string, Failure>;
+  /** Of a full batch, for what the shard reads itself. */
+  share: number;
+  canShrink: boolean;
+  /** A worker was lost outside any turn, so the effects need watching. */
+  suspectsEffects: boolean;
 }
 
 export interface ShardResult {
   nextOffsets: Map<number, number>;
   itemCount: number;
+  weight: number;
   /** Until the next timer or retry; 0 if work is waiting. */
   nextDueInMs: number;
   report: StepReport;
@@ -64,19 +72,20 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     this.#services = services;
     this.#host = host;
     this.#cache = new EntryCache(services.config.entryCacheMegabytes * 2 ** 20);
-    this.#effects = new EffectRunner(services.effects, host, this.#measurements);
+    this.#effects = new EffectRunner(services, host, this.#measurements);
   }
 
   async step(input: ShardInput): Promise<ShardResult> {
     const report: StepReport = { hints: [], spans: [], measurements: [] };
-    let itemCount = 0;
+    let size = { itemCount: 0, weight: 0 };
+    if (input.suspectsEffects) this.#effects.marks.followContinuations();
     try {
       await this.#synchronise(input);
       // After a restore or a failover the database is behind the records in hand, and the log must be read again.
       const isBehind = [...input.owned].some(
         ([partition, offset]) => (this.#positions.get(partition)?.nextOffset ?? 0) < offset,
       );
-      if (!isBehind) itemCount = await this.#work(input, report);
+      if (!isBehind) size = await this.#work(input, report);
     } catch (error) {
       this.#positions = new Map();
       throw error;
@@ -85,7 +94,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     const nextDueAt = hasWork ? 0 : Math.min(this.#nextTimerAt, this.#nextEffectAt);
     return {
       nextOffsets: new Map([...this.#positions].map(([partition, { nextOffset }]) => [partition, nextOffset])),
-      itemCount,
+      ...size,
       nextDueInMs: Math.max(0, nextDueAt - this.#services.clock()),
       report: { ...report, measurements: [...report.measurements, ...this.#measurements.take()] },
     };
@@ -111,23 +120,24 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     this.#nextEffectAt = 0;
   }
 
-  async #work({ owned, records, behind, condemned }: ShardInput, report: StepReport): Promise<number> {
+  async #work({ owned, records, behind, condemned, share, canShrink }: ShardInput, report: StepReport) {
     const { db, actors, effects, config, clock } = this.#services;
     const partitions = [...owned.keys()];
     const now = clock();
     if (now >= this.#nextEffectAt) this.#nextEffectAt = await this.#effects.launch(db, partitions, now, condemned);
 
-    const around = { now, actors, condemned, webhooks: config.webhooks, marker: this.#host.marker };
+    const load = { weight: 0, limit: canShrink ? MAX_BATCH_WEIGHT : Number.POSITIVE_INFINITY };
+    const around = { now, actors, load, condemned, webhooks: config.webhooks, marker: this.#host.marker };
     const batch = new Batch(this.#services, this.#positions, around);
     const { plan } = batch;
-    const endedCount = this.#effects.ended.length;
-    const attempts = this.#effects.ended.filter(({ job }) => owned.has(job.partition));
+    const endedCount = Math.min(this.#effects.ended.length, Math.ceil(share * ATTEMPTS_PER_BATCH));
+    const attempts = this.#effects.ended.slice(0, endedCount).filter(({ job }) => owned.has(job.partition));
     const results = await readAttempts(db, attempts, effects, now, plan);
-    const mail = this.#mayHaveMail ? await readMail(db, partitions, plan) : [];
+    const mail = this.#mayHaveMail ? await readMail(db, partitions, share, plan) : [];
     const arrivals = [...mail, ...batch.readLog(records)];
     // A timer waits for the events that were accepted before it was due, such as votes cast before a poll closed.
     const horizons = partitions.map((partition) => (behind.includes(partition) ? batch.reachedAt(partition) : now));
-    const timers = now >= this.#nextTimerAt ? await readTimers(db, partitions, horizons, now) : undefined;
+    const timers = now >= this.#nextTimerAt ? await readTimers(db, partitions, horizons, share, now) : undefined;
     this.#mayHaveMail = mail.length > 0;
     this.#nextTimerAt = timers?.nextDueAt ?? this.#nextTimerAt;
 
@@ -146,13 +156,14 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     }
     this.#effects.forget(endedCount);
     if (endedCount > 0 || plan.startedEffects.length > 0) this.#nextEffectAt = 0;
-    return items.length;
+    return { itemCount: items.length, weight: load.weight };
   }
 
   #afterCommit(plan: CommitPlan, itemCount: number): void {
     for (const timers of plan.timers.values()) {
       for (const timer of timers.values()) if (timer) this.#nextTimerAt = Math.min(this.#nextTimerAt, timer.dueAt);
     }
+    if (plan.restoredTimers.length > 0) this.#nextTimerAt = 0;
     this.#measurements.measure('hubbub_batch_size', { stage: 'processor' }, itemCount);
     for (const [type, counts] of plan.endings) {
       // Anyone who can write to the log could otherwise make up labels without end.

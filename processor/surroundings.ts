@@ -9,6 +9,8 @@ export interface Surroundings {
   actors: ReadonlyMap<string, RunnableActor>;
   webhooks: readonly WebhookConfig[];
   marker: TurnMarker;
+  /** Roughly the bytes that the batch's turns have produced, and the most that they may. */
+  load: { weight: number; limit: number };
   /** Deliveries that hung or killed a worker, by id. They become dead letters without running again. */
   condemned: ReadonlyMap<string, Failure>;
 }

@@ -7,6 +7,7 @@ import { type Caller, ENVELOPE_VERSION } from '../protocol/envelope.ts';
 import { childEnvelopeId } from '../protocol/ids.ts';
 import { findFault, keyProblem } from '../protocol/plain-data.ts';
 import type { ActorContext, Entries } from './actor-context.ts';
+import { MAX_BATCH_WEIGHT } from './batch-budget.ts';
 import { PLAIN_REMEDY } from './check-definition.ts';
 import { changeControl } from './control.ts';
 import type { RunnableActor } from './define-actor.ts';
@@ -18,6 +19,9 @@ import type { Turn } from './turn.ts';
 
 const MAX_VALUE_BYTES = 256 * 1024;
 const MAX_OPERATIONS = 10_000;
+const OPERATION_WEIGHT = 300;
+const MAX_TURN_BYTES = MAX_BATCH_WEIGHT / 8;
+const LATEST_DUE_AT = 2 ** 47;
 const NO_RULES = Object.freeze({});
 const UNREAD = Symbol('unread');
 /** Not an Error, as a rejection needs no stack. */
@@ -36,6 +40,7 @@ export class TurnContext implements ActorContext {
   #state: unknown = UNREAD;
   #childCount = 0;
   #operationCount = 0;
+  #packedBytes = 0;
   #needsToExist = false;
   #isDestroyed = false;
   #isClosed = false;
@@ -136,8 +141,8 @@ export class TurnContext implements ActorContext {
 
   setTimer(name: string, dueAt: number, message: string, payload: unknown): void {
     this.#checkTimerName(name);
-    const dueAtMs = Math.ceil(dueAt);
-    if (!Number.isSafeInteger(dueAtMs)) throw this.#mistake(`a timer is due at ${dueAt}`, 'Use context.now + a delay.');
+    const dueAtMs = Math.max(0, Math.ceil(dueAt));
+    if (!(dueAtMs < LATEST_DUE_AT)) throw this.#mistake(`a timer is due at ${dueAt}`, 'Use context.now + a delay.');
     // A timer starts no trace and continues none, or a repeating one would make an endless trace.
     const delivery = { ...this.#message('timer', this.#actor, this.key, message, payload), traceparent: undefined };
     this.#needsToExist = true;
@@ -239,6 +244,10 @@ export class TurnContext implements ActorContext {
     const fault = findFault(value);
     if (fault) throw this.#mistake(`${what}${fault.path} ${fault.problem}`, PLAIN_REMEDY);
     const packed = packEntry(this.#actor.version, value);
+    this.#packedBytes += packed.length;
+    this.#around.load.weight += packed.length;
+    if (this.#packedBytes > MAX_TURN_BYTES)
+      throw this.#mistake(`one turn produced over ${MAX_TURN_BYTES} bytes`, 'Go on in a message to itself.');
     if (packed.length <= MAX_VALUE_BYTES) return packed;
     throw this.#mistake(`${what} is over ${MAX_VALUE_BYTES} bytes`, 'Spread it over the entries of a collection.');
   }
@@ -263,6 +272,7 @@ export class TurnContext implements ActorContext {
   #count(): void {
     if (this.#isClosed)
       throw this.#mistake('its context was used after the handler returned', 'Use an effect or a timer.');
+    this.#around.load.weight += OPERATION_WEIGHT;
     if (++this.#operationCount <= MAX_OPERATIONS) return;
     throw this.#mistake(`one turn made over ${MAX_OPERATIONS} reads and intents`, 'Go on in a message to itself.');
   }

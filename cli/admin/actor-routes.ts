@@ -4,7 +4,7 @@ import type { Sql } from '../../platform/database/database.ts';
 import { Key } from '../../platform/schema.ts';
 import { actorName, actorRange, loadEntries, STATE, splitName, unpackEntry } from '../../platform/store/entries.ts';
 import { CONTROL, controlFrom } from '../../processor/control.ts';
-import type { Delivery } from '../../processor/delivery.ts';
+import { DEFERRED, type Delivery } from '../../processor/delivery.ts';
 import { decode } from '../../protocol/codec.ts';
 import { NAME } from '../../protocol/envelope.ts';
 import { problem } from '../../protocol/errors.ts';
@@ -57,7 +57,7 @@ async function loadWaiting(sql: Sql, actor: string) {
       first: timers.rows.map(({ name, due_at, delivery }) => {
         // The engine's own timers may carry no message.
         const message = delivery.length > 0 ? decode<Delivery | null>(delivery) : null;
-        return { name, dueAt: isoTime(due_at), delivery: message && describeDelivery(message) };
+        return { name, dueAt: isoTime(due_at % DEFERRED), delivery: message && describeDelivery(message) };
       }),
     },
     effects: {

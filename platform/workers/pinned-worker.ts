@@ -6,6 +6,8 @@ import { TurnMarker } from './turn-marker.ts';
 import { type Stepper, WorkerLost } from './worker.ts';
 
 const WATCH_EVERY_MS = 100;
+/** Outside a turn, a worker may be silent for this many turn timeouts. */
+const SILENT_TIMEOUTS = 10;
 
 export interface WorkerStart<Setup> {
   setup: Setup;
@@ -38,6 +40,8 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
   #started: Promise<unknown> | undefined;
   #hungTurnId: string | undefined;
   #unreportedLoss: WorkerLost | undefined;
+  /** Starting may take as long as it likes. */
+  #isServing = false;
   #isBusy = false;
   #isClosed = false;
 
@@ -77,6 +81,7 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
     this.#unreportedLoss = undefined;
     if (loss) throw loss;
     await this.ready();
+    this.#isServing = true;
     const { name, telemetry } = this.#options;
     const startedAt = performance.now();
     try {
@@ -123,6 +128,7 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
     const turnId = hungTurnId ?? this.#marker.currentId;
     this.#hungTurnId = undefined;
     this.#started = undefined;
+    this.#isServing = false;
     this.#marker.end();
     telemetry.metrics.measure('hubbub_worker_restarts_total', { worker: name }, 1);
     const message = hungTurnId ? `It ran for more than ${turnTimeoutMs} ms.` : `Its worker died: ${error.message}`;
@@ -135,9 +141,9 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
     let stuckMs = 0;
     return setInterval(() => {
       const { turnCount, currentId } = this.#marker;
-      stuckMs = currentId && turnCount === lastTurnCount ? stuckMs + WATCH_EVERY_MS : 0;
+      stuckMs = this.#isServing && turnCount === lastTurnCount ? stuckMs + WATCH_EVERY_MS : 0;
       lastTurnCount = turnCount;
-      if (stuckMs < this.#options.turnTimeoutMs) return;
+      if (stuckMs < this.#options.turnTimeoutMs * (currentId ? 1 : SILENT_TIMEOUTS)) return;
       stuckMs = 0;
       this.#hungTurnId = currentId;
       void this.#pool.threads[0]?.terminate();

@@ -18,6 +18,11 @@ export class TurnMarker {
     Atomics.store(this.#counters, 1, this.#id.write(id, 'latin1'));
   }
 
+  /** Shows that the worker's event loop still turns. */
+  beat(): void {
+    Atomics.add(this.#counters, 0, 1);
+  }
+
   end(): void {
     Atomics.store(this.#counters, 1, 0);
   }

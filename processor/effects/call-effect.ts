@@ -2,13 +2,13 @@
 import { preciseNow } from '../../platform/clock.ts';
 import { toError } from '../../platform/errors.ts';
 import { childTraceparent, type SpanRecord } from '../../platform/telemetry/spans.ts';
-import type { TurnMarker } from '../../platform/workers/turn-marker.ts';
 import { encode } from '../../protocol/codec.ts';
 import { MAX_ENVELOPE_BYTES } from '../../protocol/envelope.ts';
 import { findFault } from '../../protocol/plain-data.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
 import { type Delivery, effectName } from '../delivery.ts';
 import { type Effect, type EffectRequest, FinalError } from './define-effect.ts';
+import type { EffectMarks } from './effect-marks.ts';
 
 export interface Job {
   delivery: Delivery;
@@ -35,7 +35,7 @@ function unstorable(value: unknown): Error | undefined {
 async function runWithTimeout(
   effect: Effect<unknown, unknown>,
   requests: EffectRequest<unknown>[],
-  marker: TurnMarker,
+  marks: EffectMarks,
 ) {
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -48,13 +48,7 @@ async function runWithTimeout(
     }, effect.timeoutMs).unref();
   });
   try {
-    marker.begin(requests[0]?.key ?? '');
-    let running: Promise<unknown[]>;
-    try {
-      running = effect.runAll(requests, controller.signal);
-    } finally {
-      marker.end();
-    }
+    const running = marks.run(requests[0]?.key ?? '', () => effect.runAll(requests, controller.signal));
     const results = await Promise.race([running, timeout]);
     if (results?.length === requests.length) return results;
     throw new FinalError(`The effect must give one result for each of its ${requests.length} requests.`);
@@ -69,7 +63,7 @@ async function runWithTimeout(
 export async function callEffect(
   effect: Effect<unknown, unknown>,
   jobs: readonly Job[],
-  marker: TurnMarker,
+  marks: EffectMarks,
 ): Promise<Attempt[]> {
   const startedAt = preciseNow();
   const requests = jobs.map(({ delivery: { payload, id, key, traceparent }, failures }) => ({
@@ -79,7 +73,7 @@ export async function callEffect(
     actorKey: key,
     traceparent: isSampled(traceparent) ? childTraceparent(traceparent) : traceparent,
   }));
-  const results = await runWithTimeout(effect, requests, marker);
+  const results = await runWithTimeout(effect, requests, marks);
   const endedAt = preciseNow();
 
   return jobs.map((job, index) => {

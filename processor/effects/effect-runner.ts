@@ -8,11 +8,13 @@ import type { RunnableActor } from '../define-actor.ts';
 import { effectName, type Failure } from '../delivery.ts';
 import { type Attempt, callEffect, type Job } from './call-effect.ts';
 import { type Effect, FinalError } from './define-effect.ts';
+import { EffectMarks } from './effect-marks.ts';
 import { webhookEffect } from './webhooks.ts';
 
 const MAX_JOBS_PER_CLAIM = 4000;
-/** A call that was begun this often without ever ending is taken to be what kills its worker. */
-const MAX_UNFINISHED_STARTS = 10;
+/** By then, a rolling deploy that could have brought an effect's code is over. */
+const ORPHANED_AFTER_MS = 3_600_000;
+const ORPHAN_SWEEP_EVERY_MS = 60_000;
 
 export type EffectTable = ReadonlyMap<string, Effect<unknown, unknown>>;
 
@@ -29,18 +31,40 @@ export function effectTable(actors: Iterable<RunnableActor>, webhooks: readonly 
   return table;
 }
 
+interface EffectRow {
+  name: string;
+  partition: number;
+  failures: number;
+  delivery: Buffer;
+}
+
+const toJob = ({ partition, failures, delivery }: EffectRow): Job => ({
+  partition,
+  failures,
+  delivery: decode(delivery),
+});
+
 /** Runs the effects of one worker's partitions. Only calls in flight are in memory; the rest wait in the table. */
 export class EffectRunner {
   /** Attempts that have ended and are not yet committed. */
   readonly ended: Attempt[] = [];
+  readonly marks: EffectMarks;
   readonly #effects: EffectTable;
+  readonly #actors: ReadonlyMap<string, RunnableActor>;
   readonly #host: StepperHost;
   readonly #meter: Meter;
   readonly #claimedIds = new Set<string>();
   readonly #callsInFlight = new Map<string, number>();
+  #nextSweepAt = 0;
 
-  constructor(effects: EffectTable, host: StepperHost, meter: Meter) {
-    this.#effects = effects;
+  constructor(
+    known: { effects: EffectTable; actors: ReadonlyMap<string, RunnableActor> },
+    host: StepperHost,
+    meter: Meter,
+  ) {
+    this.marks = new EffectMarks(host.marker);
+    this.#effects = known.effects;
+    this.#actors = known.actors;
     this.#host = host;
     this.#meter = meter;
   }
@@ -52,6 +76,7 @@ export class EffectRunner {
     now: number,
     condemned: ReadonlyMap<string, Failure>,
   ): Promise<number> {
+    if (now >= this.#nextSweepAt) await this.#failOrphans(sql, partitions, now);
     if (this.#effects.size === 0) return Number.POSITIVE_INFINITY;
     const room = [...this.#effects].map(([name, { concurrency, batchSize }]) =>
       Math.min((concurrency - (this.#callsInFlight.get(name) ?? 0)) * batchSize, MAX_JOBS_PER_CLAIM),
@@ -63,32 +88,20 @@ export class EffectRunner {
          where name = known.name and due_at > $3 and partition = any($2::smallint[]) order by due_at limit 1) next`,
       [names, partitions, now],
     );
-    const rows = await sql.query<{
-      name: string;
-      partition: number;
-      starts: number;
-      failures: number;
-      delivery: Buffer;
-    }>(
-      `update hubbub.effects set starts = starts + 1 where id = any(array(
-         select due.id from unnest($1::text[], $2::int[]) as known(name, room), lateral (
-           select id from hubbub.effects
-           where name = known.name and due_at <= $4 and partition = any($3::smallint[]) and id <> all($5::text[])
-           order by due_at limit known.room) due))
-       returning name, partition, starts, failures, delivery`,
+    const rows = await sql.query<EffectRow>(
+      `select due.* from unnest($1::text[], $2::int[]) as known(name, room), lateral (
+         select name, partition, failures, delivery from hubbub.effects
+         where name = known.name and due_at <= $4 and partition = any($3::smallint[]) and id <> all($5::text[])
+         order by due_at limit known.room) due`,
       [names, room, partitions, now, [...this.#claimedIds]],
     );
 
     for (const [name, claimed] of groupBy(rows, (row) => row.name)) {
       const jobs: Job[] = [];
-      for (const { partition, starts, failures, delivery } of claimed) {
-        const job: Job = { partition, failures, delivery: decode(delivery) };
+      for (const job of claimed.map(toJob)) {
+        const verdict = condemned.get(job.delivery.id);
         this.#claimedIds.add(job.delivery.id);
-        const verdict =
-          starts - failures > MAX_UNFINISHED_STARTS
-            ? 'Its worker kept dying.'
-            : condemned.get(job.delivery.id)?.message;
-        if (verdict) this.ended.push({ job, error: new FinalError(verdict) });
+        if (verdict) this.ended.push({ job, error: new FinalError(verdict.message) });
         else jobs.push(job);
       }
       const effect = this.#effects.get(name) as Effect<unknown, unknown>;
@@ -102,11 +115,28 @@ export class EffectRunner {
     for (const { job } of this.ended.splice(0, count)) this.#claimedIds.delete(job.delivery.id);
   }
 
+  /** The calls of an effect or a webhook that was removed would otherwise wait, and hold their actors, for ever. */
+  async #failOrphans(sql: Sql, partitions: readonly number[], now: number): Promise<void> {
+    const rows = await sql.query<EffectRow>(
+      `select name, partition, failures, delivery from hubbub.effects
+       where name <> all($1::text[]) and partition = any($2::smallint[]) and due_at < $3 limit ${MAX_JOBS_PER_CLAIM}`,
+      [[...this.#effects.keys()], partitions, now - ORPHANED_AFTER_MS],
+    );
+    this.#nextSweepAt = now + ORPHAN_SWEEP_EVERY_MS;
+    for (const job of rows.map(toJob)) {
+      const { id, kind, actor, actorVersion = 0 } = job.delivery;
+      const awaitsNewerCode = kind === 'effect' && actorVersion > (this.#actors.get(actor)?.version ?? 0);
+      if (awaitsNewerCode || this.#claimedIds.has(id)) continue;
+      this.#claimedIds.add(id);
+      this.ended.push({ job, error: new FinalError(`The config no longer defines ${effectName(job.delivery)}.`) });
+    }
+  }
+
   async #call(name: string, effect: Effect<unknown, unknown>, jobs: Job[]): Promise<void> {
     const addInFlight = (count: number) => this.#callsInFlight.set(name, (this.#callsInFlight.get(name) ?? 0) + count);
     const startedAt = performance.now();
     addInFlight(1);
-    const attempts = await callEffect(effect, jobs, this.#host.marker);
+    const attempts = await callEffect(effect, jobs, this.marks);
     addInFlight(-1);
     this.#meter.measure('hubbub_effect_seconds', { effect: name }, (performance.now() - startedAt) / 1000);
     for (const { error } of attempts) {

@@ -44,8 +44,8 @@ export async function readAttempts(
     const { error } = attempt;
     const row = open.get(delivery.id);
     const effect = effects.get(effectName(delivery));
-    if (!effect || row?.failures !== failures) return [];
-    if (error && error.name !== 'FinalError' && failures < effect.retries) {
+    if (row?.failures !== failures) return [];
+    if (effect && error && error.name !== 'FinalError' && failures < effect.retries) {
       const waitMs = Math.min(effect.backoffMs * 2 ** failures, LONGEST_BACKOFF_MS) * (1 - Math.random() / 2);
       plan.retriedEffects.push({ id: delivery.id, dueAt: now + Math.round(waitMs) });
       return [];

@@ -4,7 +4,7 @@ import { loadEntries, splitName } from '../../platform/store/entries.ts';
 import { decode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { CONTROL, controlFrom } from '../control.ts';
-import { type Delivery, type Item, RESUME_TIMER } from '../delivery.ts';
+import { DEFERRED, type Delivery, type Item, RESUME_TIMER } from '../delivery.ts';
 
 const TIMERS_PER_BATCH = 2000;
 const RESUMED_ROWS_PER_BATCH = 4000;
@@ -28,8 +28,10 @@ export interface DueTimers {
 /** This owner may have the code that the last one lacked. */
 export async function resumeAllParked(sql: Sql, partitions: readonly number[]): Promise<void> {
   await sql.query(
-    `insert into hubbub.timers select distinct actor, $2::text, partition, 0, ''::bytea
-     from hubbub.parked where partition = any($1::smallint[]) on conflict do nothing`,
+    `insert into hubbub.timers select actor, $2::text, partition, 0, ''::bytea from (
+       select actor, partition from hubbub.parked where partition = any($1::smallint[])
+       union select actor, partition from hubbub.timers where partition = any($1::smallint[]) and due_at >= ${DEFERRED}
+     ) waiting on conflict do nothing`,
     [partitions, RESUME_TIMER],
   );
 }
@@ -43,9 +45,9 @@ async function loadPages<Row extends { actor: string }>(sql: Sql, actors: string
   return groupBy(rows, (row) => row.actor);
 }
 
-async function loadResumed(sql: Sql, timers: readonly TimerRow[], now: number): Promise<Item[]> {
+async function loadResumed(sql: Sql, timers: readonly TimerRow[], share: number, now: number): Promise<Item[]> {
   if (timers.length === 0) return [];
-  const pageSize = Math.ceil(RESUMED_ROWS_PER_BATCH / timers.length);
+  const pageSize = Math.ceil((share * RESUMED_ROWS_PER_BATCH) / timers.length);
   const controls = await loadEntries(
     sql,
     timers.map(({ actor }) => ({ actor, entry: CONTROL })),
@@ -88,6 +90,7 @@ export async function readTimers(
   db: Sql,
   partitions: readonly number[],
   horizons: readonly number[],
+  share: number,
   now: number,
 ): Promise<DueTimers> {
   // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
@@ -99,22 +102,23 @@ export async function readTimers(
        (select actor, name, partition, due_at, null from hubbub.timers
         where partition = owned.partition and due_at > horizon order by due_at limit 1)) timer
      order by "dueAt"`,
-    [partitions, horizons, Math.ceil(TIMERS_PER_BATCH / partitions.length)],
+    [partitions, horizons, Math.ceil((share * TIMERS_PER_BATCH) / partitions.length)],
   );
   const due = rows.filter(({ delivery }) => delivery !== null);
   return {
     resumed: await loadResumed(
       db,
       due.filter(({ name }) => name === RESUME_TIMER),
+      share,
       now,
     ),
     fired: due
       .filter(({ name }) => name !== RESUME_TIMER)
-      .map(({ name, partition, delivery }) => ({
+      .map(({ name, dueAt, partition, delivery }) => ({
         delivery: decode<Delivery>(delivery),
         partition,
         from: 'timer',
-        timerName: name,
+        timer: { name, dueAt },
       })),
     nextDueAt: rows[0]?.dueAt ?? Number.POSITIVE_INFINITY,
   };

@@ -101,6 +101,11 @@ describe('a message that misbehaves', () => {
   });
 });
 
+test('messages that together would fill the worker all apply, in smaller batches', async () => {
+  const outcomes = await Promise.all(upTo(60).map(() => ask('ledger', 'bloated', 'bloat')));
+  expect(outcomes.filter(({ status }) => status !== 'applied')).toEqual([]);
+});
+
 describe('deleting an actor', () => {
   test('removes its entries, timers and projected rows, and later messages meet a new actor', async () => {
     const key = unique();

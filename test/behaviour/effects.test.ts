@@ -15,7 +15,10 @@ const service = await startService(async ({ path, body }) => {
 afterAll(service.close);
 
 const webhooks = [{ name: 'relay', url: `${service.url}/hook`, secret: SECRET, kinds: ['shout'], retries: 1 }];
-const { hubbub, ask, post, notes, state, expectNotes, sql } = useWorkshop({ webhooks }, { SERVICE_URL: service.url });
+const { hubbub, ask, post, notes, state, expectNotes, sql } = useWorkshop(
+  { webhooks, handlerTimeoutMs: 1000 },
+  { SERVICE_URL: service.url },
+);
 const callsWith = (text) => service.calls.filter(({ body }) => (body.text ?? body.data?.event.text) === text);
 const lettersOf = (key) => sql('select code, error from hubbub.dead_letters where actor_key = $1', key);
 
@@ -93,6 +96,20 @@ describe('an effect', () => {
     expect(await state('errand', key)).toBeNull();
   });
 });
+
+test('an effect that loops after an await is found out, and a healthy one beside it is only called again', async () => {
+  const key = unique();
+  const call = slowCall();
+  await ask('errand', key, 'call', { effect: 'plain', texts: [call.text] });
+  await call.started();
+  await post('errand', key, 'call', { effect: 'frozen', texts: ['loop'] });
+  await eventually(async () => expect(await notes('errand', key)).toEqual(['failed loop']), 100_000);
+  call.open();
+  await expectNotes('errand', key, ['failed loop', `done ${call.text}`]);
+  expect(await lettersOf(key)).toEqual([
+    { code: 'effect_failed', error: expect.stringContaining('ran for more than') },
+  ]);
+}, 150_000);
 
 describe('a hold', () => {
   test('keeps later messages in order, lets interrupts pass, and recognises a retry', async () => {

@@ -1,6 +1,6 @@
-import { defineActor, defineEffect, defineFeature, defineRoute, Type } from 'hubbub';
+import { closed, compileCheck, defineActor, defineEffect, defineFeature, defineRoute, Type } from 'hubbub';
 import { startHubbub } from 'hubbub/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
 
 const schema = Type.Object({});
@@ -64,4 +64,70 @@ test.each([
   [() => defineRoute({ ...tally, allow: 'users' }), 'Route "/tally": it allows "users"'],
 ])('a misspelt option is refused (%#)', (define, message) => {
   expect(define).toThrow(message);
+});
+
+describe('an actor whose definition changes', () => {
+  const slow = defineEffect({ run: async () => 'never called' });
+  const configWith = ({ effects = { slow: { call: slow } }, ...options } = {}) => {
+    const diary = defineActor({
+      name: 'diary',
+      state: () => ({ lines: [] }),
+      effects,
+      ...options,
+      messages: {
+        write: { schema: Type.String(), handle: (context, line) => void context.state.lines.push(line) },
+        plan: {
+          schema: Type.Array(Type.Integer()),
+          handle(context, delays) {
+            for (const delay of delays) context.setTimer(`t${delay}`, context.now + delay, 'write', `${delay}`);
+            context.start('slow', null, { hold: true });
+          },
+        },
+      },
+    });
+    return { diary, config: { features: [defineFeature({ name: 'diaries', actors: [diary] })] } };
+  };
+
+  async function open(options) {
+    const { diary, config } = configWith(options);
+    const hubbub = await startHubbub(config, { logLevel: 'silent' });
+    onTestFinished(() => hubbub.close());
+    return { hubbub, diary, lines: async () => (await hubbub.state(diary, 'a'))?.lines };
+  }
+
+  test('is not deleted by an idle time that has been raised or removed', async () => {
+    const { hubbub, diary, lines } = await open({ expireAfterMs: 1000 });
+    await hubbub.send(diary, 'a', 'write', 'kept');
+    await hubbub.restart(configWith({ expireAfterMs: 5000 }).config);
+    await hubbub.advance(4000);
+    await hubbub.restart(configWith().config);
+    await hubbub.advance(60_000);
+    expect(await lines()).toEqual(['kept']);
+  });
+
+  test('is freed in the end from an effect that was removed, and its timers then fire in their order', async () => {
+    const { hubbub, diary, lines } = await open();
+    hubbub.stub(slow);
+    await hubbub.send(diary, 'a', 'plan', [650, 400, 900]);
+    await hubbub.advance(700);
+    await hubbub.restart(configWith({ effects: {} }).config);
+    await hubbub.advance(1000);
+    expect(await lines()).toEqual([]);
+    await hubbub.advance(2 * 3_600_000);
+    await hubbub.settle();
+    expect(await lines()).toEqual(['400', '650', '900']);
+    expect((await hubbub.deadLetters())[0].error).toBe('The config no longer defines diary.slow.');
+  });
+});
+
+test('a closed schema refuses unknown properties in intersections, records and tuples', () => {
+  const [a, b] = [Type.Object({ a: Type.Integer() }), Type.Object({ b: Type.Integer() })];
+  for (const [schema, wrap] of [
+    [Type.Intersect([a, b]), (value) => ({ ...value, b: 1 })],
+    [Type.Record(Type.String(), a), (value) => ({ any: value })],
+    [Type.Tuple([a]), (value) => [value]],
+  ]) {
+    const check = compileCheck(closed(schema));
+    expect([check(wrap({ a: 1 })), check(wrap({ a: 1, isAdmin: true }))]).toEqual([undefined, expect.any(Object)]);
+  }
 });

@@ -74,7 +74,6 @@ create table hubbub.effects (
   actor text collate "C",
   partition smallint not null,
   due_at bigint not null,
-  starts integer not null default 0,
   failures integer not null default 0,
   delivery bytea not null
 ) with (autovacuum_vacuum_scale_factor = 0.02);

@@ -77,7 +77,16 @@ export class World {
       [...self.offsets].map(([partition, from]) => [partition, this.#log[partition].slice(from, from + limit)]),
     );
     const result = await this.#withFault(fault, 1 - owner, () =>
-      self.shard.step({ owned: self.offsets, records, hasMail: poll, poll, condemned: new Map(), behind: [] }),
+      self.shard.step({
+        owned: self.offsets,
+        records,
+        hasMail: poll,
+        poll,
+        condemned: new Map(),
+        behind: [],
+        share: limit / 2000,
+        canShrink: true,
+      }),
     );
     self.offsets = result?.nextOffsets ?? self.offsets;
     // Lets the effects that it launched end.
