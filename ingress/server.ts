@@ -1,3 +1,4 @@
+import { IncomingMessage } from 'node:http';
 import cors from '@fastify/cors';
 import { type FastifyInstance, fastify } from 'fastify';
 import type { Logger } from '../platform/telemetry/logger.ts';
@@ -7,6 +8,21 @@ import { serveOpenApi } from './openapi.ts';
 import { problemSender } from './problems.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
+
+/** Java's client and `curl --http2` offer h2c with each request. Node would hand those to the socket plugin, without their bodies. */
+class Request extends IncomingMessage {
+  declare offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return (
+      this.offersUpgrade && /^websocket$/i.test(this.headers.upgrade ?? '') && /^\/v1\/ws(\?|$)/.test(this.url ?? '')
+    );
+  }
+
+  set upgrade(offersUpgrade: boolean) {
+    this.offersUpgrade = offersUpgrade;
+  }
+}
 
 export interface ServerOptions {
   origins: readonly string[];
@@ -24,7 +40,7 @@ export async function createServer(options: ServerOptions): Promise<FastifyInsta
     bodyLimit: MAX_BODY_BYTES,
     trustProxy: trustedProxies.length > 0 && trustedProxies,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    http: { headersTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
+    http: { IncomingMessage: Request, headersTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     // Longer than any URL that Node lets in, so that each route's own schema names the limit.
     routerOptions: { maxParamLength: 16_384 },
     frameworkErrors: sendProblem,

@@ -44,21 +44,33 @@ function amended<Schema extends TSchema>(schema: Schema, changes: object): Schem
 
 /** The same schema, with every object in it refusing unknown properties unless it says otherwise. */
 export function closed<Schema extends TSchema>(schema: Schema): Schema {
-  const { properties, additionalProperties, items, anyOf } = schema as {
-    properties?: Record<string, TSchema>;
-    additionalProperties?: unknown;
-    items?: TSchema;
-    anyOf?: TSchema[];
-  };
-  if (properties) {
-    const inner = Object.entries(properties).map(([name, property]) => [name, closed(property)]);
-    return amended(schema, {
-      additionalProperties: additionalProperties ?? false,
-      properties: Object.fromEntries(inner),
-    });
-  }
-  if (items && !Array.isArray(items)) return amended(schema, { items: closed(items) });
-  return anyOf ? amended(schema, { anyOf: anyOf.map(closed) }) : schema;
+  const { properties, allOf, additionalProperties = false, unevaluatedProperties = false } = schema as Composite;
+  return amended(closedWithin(schema), {
+    ...(properties && { additionalProperties }),
+    ...(allOf && { unevaluatedProperties }),
+  });
+}
+
+interface Composite extends Partial<Record<'properties' | 'patternProperties', Record<string, TSchema>>> {
+  items?: TSchema | TSchema[];
+  anyOf?: TSchema[];
+  allOf?: TSchema[];
+  additionalProperties?: unknown;
+  unevaluatedProperties?: unknown;
+}
+
+function closedWithin<Schema extends TSchema>(schema: Schema): Schema {
+  const { properties, patternProperties, items, anyOf, allOf } = schema as Composite;
+  const each = (named: Record<string, TSchema>) =>
+    Object.fromEntries(Object.entries(named).map(([name, part]) => [name, closed(part)]));
+  return amended(schema, {
+    ...(properties && { properties: each(properties) }),
+    ...(patternProperties && { patternProperties: each(patternProperties) }),
+    ...(items && { items: Array.isArray(items) ? items.map(closed) : closed(items) }),
+    ...(anyOf && { anyOf: anyOf.map(closed) }),
+    // Each part of an intersection has to let in the others' properties.
+    ...(allOf && { allOf: allOf.map(closedWithin) }),
+  });
 }
 
 /** Gives a value's JSON without the fields that the schema does not list. */

@@ -98,7 +98,7 @@ export function decodeEnvelope(bytes: Uint8Array, now: number): Envelope {
     actor: raw.actor,
     key: raw.key as string,
     message: raw.message,
-    payload: raw.payload ?? {},
+    payload: raw.payload === undefined ? {} : raw.payload,
     // A sender's clock that runs ahead must not expire outcomes early.
     acceptedAt: Math.min(acceptedAt as number, now),
     caller: raw.caller == null ? undefined : readCaller(raw.caller),

@@ -17,7 +17,8 @@ export function textProblem(text: string): string | undefined {
 export function keyProblem(key: unknown, maxBytes = MAX_KEY_BYTES): string | undefined {
   if (typeof key !== 'string' || key === '') return 'must be a string that is not empty';
   if (key.length * 3 > maxBytes && Buffer.byteLength(key) > maxBytes) return `must be at most ${maxBytes} bytes`;
-  return textProblem(key);
+  // msgpackr drops it where its native addon is missing, which would make this another key.
+  return key.startsWith('\uFEFF') ? 'must not start with a byte order mark' : textProblem(key);
 }
 
 const here = (problem: string | undefined): Fault | undefined => (problem ? { path: '', problem } : undefined);

@@ -106,12 +106,13 @@ export class Feed {
     const mayHaveClosed = this.#rule.recheckOn?.some(
       (kind) => !frames || frames.some(({ events }) => events.includes(`"kind":${JSON.stringify(kind)}`)),
     );
-    if (mayHaveClosed)
-      await Promise.all([...this.#cursors.keys()].map((connection) => this.#services.recheck(connection, channel)));
+    // Whoever joins while the rule is being asked waits for the next round, and is asked about then.
+    const waiting = [...this.#cursors.keys()].filter((connection) => this.#cursors.get(connection) === from);
+    if (mayHaveClosed) await Promise.all(waiting.map((connection) => this.#services.recheck(connection, channel)));
 
     const text = frames ? eventsFrame(channel, frames) : JSON.stringify(subscribed(channel, upTo, false));
-    for (const [connection, cursor] of this.#cursors) {
-      if (cursor !== from) continue;
+    for (const connection of waiting) {
+      if (this.#cursors.get(connection) !== from) continue;
       this.#cursors.set(connection, upTo);
       if (text) connection.sendText(text);
     }

@@ -3,6 +3,7 @@ import { channelKind, hasFrames } from '../../platform/store/channels.ts';
 import { problem } from '../../protocol/errors.ts';
 import type { ChannelRule } from '../define-route.ts';
 import type { NodeServices } from '../node-services.ts';
+import { describeError } from '../problems.ts';
 import type { Connection } from './connection.ts';
 import { Feed, type FeedServices, subscribed } from './feed.ts';
 
@@ -81,7 +82,14 @@ export class Subscriptions {
   }
 
   async #recheck(connection: Connection, channel: string): Promise<void> {
-    if (!(await this.#isAllowed(connection, channel))) this.#expel(connection, channel, 'forbidden');
+    try {
+      if (!(await this.#isAllowed(connection, channel))) this.#expel(connection, channel, 'forbidden');
+    } catch (error) {
+      const { status, code } = describeError(error, this.#services.telemetry.logger, { kind: channelKind(channel) });
+      // An outage makes the whole channel wait. Any other error is about this subscriber alone.
+      if (status === 503) throw error;
+      this.#expel(connection, channel, code);
+    }
   }
 
   #expel(connection: Connection, channel: string, code: string): void {

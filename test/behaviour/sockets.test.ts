@@ -55,15 +55,18 @@ describe('with a history of 4 frames', () => {
     const channel = `public:${unique()}`;
     const [stalled, reading] = [await listen(channel), await listen(channel)];
     stalled.ws.pause();
-    // More than the kernel's buffers can hide.
-    for (const index of upTo(250)) {
-      await announce(channel, `${index} `.padEnd(60_000, '.'));
-      await reading.frame(({ cursor }) => cursor === `${index + 1}`, index + 1);
+    const token = tokenFor('operator', { roles: ['admin'] });
+    const wasClosed = async () => (await hubbub.second.get('/metrics', { token })).body.includes('"slow_reader"} 1');
+    let sentCount = 0;
+    // The kernel's buffers hide the first few megabytes.
+    while (sentCount < 500 && (sentCount % 10 > 0 || !(await wasClosed()))) {
+      await announce(channel, `${sentCount++} `.padEnd(60_000, '.'));
+      await reading.frame(({ cursor }) => cursor === `${sentCount}`, sentCount);
     }
-    expect(textsOf(reading).map(Number.parseFloat)).toEqual(upTo(250));
     stalled.ws.resume();
     expect(await stalled.closed).toEqual({ code: 1013, reason: 'slow_reader' });
-    expect(stalled.events.length).toBeLessThan(250);
+    expect(stalled.events.length).toBeLessThan(sentCount);
+    expect(textsOf(reading).map(Number.parseFloat)).toEqual(upTo(sentCount));
   }, 120_000);
 
   test("a channel's rule decides who subscribes, and is asked again for a new token", async () => {
@@ -79,6 +82,17 @@ describe('with a history of 4 frames', () => {
     await announce(channel, 'secret');
     await own.ask({ type: 'ping' }, 'pong');
     expect(own.events).toEqual([]);
+  });
+
+  test('a rule that is asked again expels those whom it refuses, and the others go on', async () => {
+    const [club, member, outcast] = [unique(), unique(), unique()];
+    const [staying, leaving] = [await hubbub.second.socket(member), await hubbub.second.socket(outcast)];
+    for (const socket of [staying, leaving]) await socket.subscribe(`club:${club}`);
+    await ask('ledger', club, 'note', { text: outcast });
+    await ask('ledger', club, 'announce', { channel: `club:${club}`, kind: 'review', text: 'members only' });
+    await eventually(() => expect(textsOf(staying)).toEqual(['members only']));
+    expect(await leaving.frame(({ type }) => type === 'unsubscribed')).toMatchObject({ code: 'forbidden' });
+    expect(leaving.events).toEqual([]);
   });
 
   test('a socket closes when its token expires, unless the token was refreshed', async () => {

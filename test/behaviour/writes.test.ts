@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
 import { eventually, tokenFor, unique } from '../support/hubbub.ts';
@@ -56,6 +58,20 @@ describe('a write', () => {
     for (const index of upTo(100))
       await post('ledger', key, 'note', { text: `${index}` }, { node: hubbub.nodes.at(index % hubbub.nodes.length) });
     await expectNotes('ledger', key, upTo(100).map(String));
+  });
+
+  test("is served as HTTP/1.1 when it offers h2c, as Java's client does", async () => {
+    const key = unique();
+    const headers = {
+      authorization: `Bearer ${tokenFor('ann')}`,
+      'content-type': 'application/json',
+      connection: 'Upgrade',
+      upgrade: 'h2c',
+    };
+    const sent = request(`${hubbub.first.url}/v1/actors/ledger/${key}/note`, { method: 'POST', headers });
+    const [response] = await once(sent.end('{"text":"a"}'), 'response');
+    expect(response.resume().statusCode).toBe(202);
+    await expectNotes('ledger', key, ['a']);
   });
 
   test('is counted once among many on one key and on many keys', async () => {
