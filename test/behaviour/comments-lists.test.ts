@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { commentsApi, idsOf, targetPath } from '../support/comments-api.ts';
-import { eventually, unique, useHubbub } from '../support/hubbub.ts';
+import { commentsApi, idsOf, service, targetPath } from '../support/comments-api.ts';
+import { eventually, tokenFor, unique, useHubbub } from '../support/hubbub.ts';
 
 const hubbub = useHubbub({ config: { limits: false } });
 const api = commentsApi(hubbub);
@@ -62,4 +62,226 @@ test('the hot order is exact for the first hundred, and goes on newest first to 
   const ranked = comments.toSorted((a, b) => b.score - a.score);
   const expected = [...ranked.slice(0, 100), ...ranked.slice(100).sort((a, b) => b.time - a.time)];
   await eventually(async () => expect(idsOf(await api.walk(sorted(target, 'hot', 30)))).toEqual(idsOf(expected)));
+});
+
+test('old comments without likes are newer first on every read, also within one millisecond', async () => {
+  const target = unique();
+  const ids = [];
+  for (let index = 0; index < 25; index++) ids.push(await api.postAt(target, Date.UTC(2015, 0, 1) + (index >> 2)));
+  await api.counted(target, 25);
+  for (const limit of [3, 7, 100]) {
+    for (const sort of ['hot', 'new'])
+      await eventually(async () =>
+        expect(idsOf(await api.walk(sorted(target, sort, limit)))).toEqual(ids.toReversed()),
+      );
+  }
+});
+
+test('a pinned comment comes first and only once in every order, until it is deleted', async () => {
+  const target = unique();
+  await api.setTarget(target, { ownerId: 'olga' });
+  const [oldest, ...rest] = await api.postMany(target, 25);
+  const pin = (as: string) => hubbub.first.request('PUT', `/v1/comments/${oldest}/pin`, { as });
+  expect((await pin('ann')).status).toBe(403);
+  await eventually(async () => expect((await pin('olga')).status).toBe(202));
+  const orders = { hot: rest.toReversed(), new: rest.toReversed(), old: rest };
+  const walked = async (head: string[]) => {
+    for (const [sort, ids] of Object.entries(orders)) {
+      const items = await api.walk(sorted(target, sort));
+      expect(idsOf(items)).toEqual([...head, ...ids]);
+      expect(idsOf(items.filter(({ isPinned }) => isPinned))).toEqual(head);
+    }
+  };
+  await eventually(() => walked([oldest]));
+  await api.remove(oldest);
+  await eventually(() => walked([]));
+});
+
+test('a chain of 1,000 replies is listed in order and counted', { timeout: 400_000 }, async () => {
+  const target = unique();
+  const root = await api.post(target);
+  const chain = [];
+  while (chain.length < 1000) {
+    const body = { text: 'and so on', parentId: chain.at(-1) ?? root };
+    chain.push((await hubbub.first.request('POST', `${targetPath(target)}/comments`, { as: 'ann', body })).body.id);
+  }
+  await api.counted(target, 1001);
+  expect((await api.read(`/v1/comments/${root}`)).replyCount).toBe(1000);
+  const replies = await api.walk(`/v1/comments/${root}/replies?limit=100`);
+  expect(idsOf(replies)).toEqual(chain);
+  expect(replies.map(({ parentId }) => parentId)).toEqual([root, ...chain.slice(0, -1)]);
+
+  const link = await api.read(`/v1/comments/${chain[700]}/context`);
+  expect(link).toMatchObject({ comment: { id: chain[700] }, root: { id: root } });
+  const from = await api.read(`/v1/comments/${root}/replies?limit=2&cursor=${link.repliesCursor}`);
+  expect(idsOf(from.items)).toEqual(chain.slice(700, 702));
+});
+
+test('a deleted comment leaves every node, and comes back on none, while readers and likes keep its pages busy', async () => {
+  const target = unique();
+  const [doomed, liked] = await api.postMany(target, 2);
+  await api.counted(target, 2);
+  const isGone = new Map(hubbub.nodes.map((node) => [node, false]));
+  let [isRunning, readCount, returnCount] = [true, 0, 0];
+  async function keepReading(node, sort: string) {
+    while (isRunning) {
+      const wasGone = isGone.get(node);
+      const isShown = idsOf((await node.get(sorted(target, sort))).body.items).includes(doomed);
+      if (!isShown) isGone.set(node, true);
+      if (isShown && wasGone) returnCount++;
+      readCount++;
+    }
+  }
+  async function keepLiking() {
+    while (isRunning) await api.like(liked, unique());
+  }
+  const running = hubbub.nodes.flatMap((node) =>
+    ['hot', 'new', 'old'].flatMap((sort) => Array.from({ length: 5 }, () => keepReading(node, sort))),
+  );
+  running.push(keepLiking());
+  try {
+    await eventually(() => expect(readCount).toBeGreaterThan(1000), 40_000);
+    await api.remove(doomed);
+    await eventually(() => expect([...isGone.values()]).not.toContain(false));
+    const readsWhenGone = readCount;
+    await eventually(() => expect(readCount).toBeGreaterThan(readsWhenGone + 500));
+  } finally {
+    isRunning = false;
+    await Promise.all(running);
+  }
+  expect(returnCount).toBe(0);
+});
+
+test('a deleted root stays as a placeholder while it has replies', async () => {
+  const target = unique();
+  const root = await api.post(target, 'secret');
+  const replies = [await api.post(target, 'a', { parentId: root }), await api.post(target, 'b', { parentId: root })];
+  await api.remove(root);
+  const placeholder = { id: root, status: 'deleted', text: null, author: null, replyCount: 2 };
+  expect(await api.read(`/v1/comments/${root}`)).toMatchObject(placeholder);
+  await eventually(async () => expect((await api.list(target)).items).toMatchObject([placeholder]));
+  await api.counted(target, 2);
+
+  for (const id of replies) await api.remove(id);
+  for (const id of [root, ...replies]) expect(await api.statusOf(`/v1/comments/${id}`)).toBe(404);
+  await eventually(async () => expect((await api.list(target)).items).toEqual([]));
+  await api.counted(target, 0);
+});
+
+test('twenty likes at once by one user count once, and so do twenty unlikes', async () => {
+  const target = unique();
+  const [id, other] = await api.postMany(target, 2);
+  const likeCount = async () => (await api.read(`/v1/comments/${id}`)).likeCount;
+  await api.like(id, 'a');
+  await Promise.all(Array.from({ length: 20 }, () => api.like(id, 'b')));
+  expect(await likeCount()).toBe(2);
+  await Promise.all(Array.from({ length: 20 }, () => api.unlike(id, 'b')));
+  expect(await likeCount()).toBe(1);
+
+  await api.apply('PUT', `${targetPath(target)}/like`, { as: 'a' });
+  const liked = (as) => api.read(`${targetPath(target)}/liked?commentId=${id}&commentId=${other}&commentId=x`, { as });
+  expect(await liked('a')).toEqual({ target: true, commentIds: [id] });
+  expect(await liked('b')).toEqual({ target: false, commentIds: [] });
+  await eventually(async () =>
+    expect((await api.read(`/v1/targets?id=${target}&id=unknown`)).items).toMatchObject([
+      { id: target, commentCount: 2, likeCount: 1 },
+      { id: 'unknown', commentCount: 0, likeCount: 0 },
+    ]),
+  );
+});
+
+test('a reply and a like straight after the 202 both apply, through another node', async () => {
+  const path = `${targetPath(unique())}/comments`;
+  const { status, body } = await hubbub.first.request('POST', path, { as: 'ann', body: { text: 'quick' } });
+  expect(status).toBe(202);
+  await Promise.all([
+    hubbub.second.settle('POST', path, { as: 'bob', body: { text: 'quicker', parentId: body.id } }),
+    hubbub.second.settle('PUT', `/v1/comments/${body.id}/like`, { as: 'bob' }),
+  ]);
+  expect(await api.read(`/v1/comments/${body.id}`)).toMatchObject({ likeCount: 1, replyCount: 1 });
+});
+
+test('text comes back unchanged', async () => {
+  const target = unique();
+  const texts = ['好', '𠮷', '👨‍👩‍👧‍👦', 'שלום עולם', '<b>x</b>', '=1+1', "it's a \\ and\r\na \u0001 "];
+  for (const text of texts) expect((await api.read(`/v1/comments/${await api.post(target, text)}`)).text).toBe(text);
+  await eventually(async () =>
+    expect((await api.list(target, 'sort=old')).items.map(({ text }) => text)).toEqual(texts),
+  );
+});
+
+test.each([
+  ['a NUL in the text', { body: { text: 'a\0' } }, 'body.text'],
+  ['half a pair in the text', { body: { text: 'a\ud83d' } }, 'body.text'],
+  ['a blank text', { body: { text: ' \n' } }, 'body.text'],
+  ['a NUL in the target', { target: 'a%00' }, 'path.target'],
+  ['a long target', { target: '茶'.repeat(171) }, 'path.target'],
+  ['a NUL in the user id', { token: tokenFor('a\0') }, 'token.sub'],
+  ['half a pair in the name', { token: tokenFor('a', { name: '\ud83d' }) }, 'token.name'],
+  ['an id as a number', { body: '{"text":"a","parentId":9007199254740993}' }, 'body.parentId'],
+  ['a time from a user', { body: { text: 'a', createdAt: '2020-01-01T00:00:00Z' } }, 'body.createdAt'],
+  [
+    'a time in the future',
+    { token: service, body: { text: 'a', createdAt: '2999-01-01T00:00:00Z' } },
+    'body.createdAt',
+  ],
+])('%s is refused, naming the field', async (_, { target = 'bad', ...options }, field) => {
+  const request = { as: 'ann', body: { text: 'fine' }, ...options };
+  const { status, body } = await hubbub.first.request('POST', `/v1/targets/${target}/comments`, request);
+  expect([400, 401, 403]).toContain(status);
+  expect(JSON.stringify(body)).toContain(field);
+});
+
+test("made-up ids, another list's cursors and a parent under another target are refused", async () => {
+  const target = unique();
+  const [id] = await api.postMany(target, 2);
+  const madeUp = `${id[0] === 'A' ? 'B' : 'A'}${id.slice(1)}`;
+  expect(await api.statusOf(`/v1/comments/${madeUp}`)).toBe(404);
+  expect((await hubbub.first.request('PUT', `/v1/comments/${madeUp}/like`, { as: 'ann' })).status).toBe(404);
+  await api.counted(target, 2);
+  const { nextCursor } = await api.read(sorted(target, 'new', 1));
+  for (const cursor of [nextCursor, 'nonsense'])
+    expect((await hubbub.first.get(`${sorted(target, 'old')}&cursor=${cursor}`)).body.code).toBe('invalid_cursor');
+  const stray = { as: 'ann', body: { text: 'a', parentId: id } };
+  expect((await hubbub.first.settle('POST', '/v1/targets/other/comments', stray)).error.code).toBe('not_found');
+});
+
+test('a public page may be kept by a CDN for a second, and has an ETag', async () => {
+  const target = unique();
+  await api.post(target);
+  await api.counted(target, 1);
+  const { headers } = await hubbub.first.get(sorted(target, 'hot'));
+  expect(headers.get('cache-control')).toMatch(/public.*s-maxage=1/);
+  expect(await api.statusOf(sorted(target, 'hot'), { headers: { 'if-none-match': headers.get('etag') } })).toBe(304);
+});
+
+test("a socket that starts from a page's cursor gets every change since", async () => {
+  const target = unique();
+  const { cursor } = await api.list(target);
+  const id = await api.post(target, 'live');
+  await api.counted(target, 1);
+  const socket = await hubbub.second.socket();
+  expect(await socket.subscribe(`target:${target}`, cursor)).toMatchObject({ resumed: true });
+  const last = (event: object) => eventually(() => expect(socket.events.at(-1)).toMatchObject({ id, ...event }));
+  await last({ kind: 'comment.added', text: 'live', author: { id: 'ann' } });
+  await api.like(id, 'bob');
+  await last({ kind: 'comment.counts', likeCount: 1 });
+  await api.apply('PATCH', `/v1/comments/${id}`, { as: 'ann', body: { text: 'edited' } });
+  await last({ kind: 'comment.edited', text: 'edited' });
+  await api.remove(id);
+  await last({ kind: 'comment.removed', isPlaceholder: false });
+  await socket.close();
+});
+
+test('a rename shows on comments already listed, and a cleared name stays cleared', async () => {
+  const [target, as] = [unique(), unique()];
+  const root = await api.post(target, 'a', { as });
+  await api.post(target, 'b', { parentId: root });
+  for (const name of ['Renamed', null]) {
+    await api.apply('PUT', `/v1/users/${as}`, { token: service, body: { name, badges: ['vip'] } });
+    const person = { id: as, name, badges: ['vip'] };
+    await eventually(async () =>
+      expect((await api.list(target)).items).toMatchObject([{ author: person, replies: [{ replyTo: person }] }]),
+    );
+  }
 });

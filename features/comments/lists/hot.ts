@@ -1,7 +1,7 @@
 import type { Sql } from '../../../index.ts';
 import type { HotWeights } from '../settings.ts';
 import { PLACES_PER_MS } from '../thread/stored.ts';
-import { engagement } from './tables.ts';
+import { engagement, firstRows } from './tables.ts';
 
 export const RANKED_COUNT = 100;
 
@@ -17,10 +17,10 @@ export function hotQuery(weights: HotWeights): string {
     least(1000, greatest(0, $2::float8 - place / ${PLACES_PER_MS}) / ${halfLifeMs}))`;
   const best = (count: number, condition = 'true') => `
     select id, place, ${level} as level, ${level} + ${freshness} as score from comment_ranks
-    where target = $1 and root_id is null and ${condition} order by ${level} desc, place desc, id desc limit ${count}`;
+    where target = $1 and root_id is null and ${condition} order by ${level} desc, place desc, id desc ${firstRows(count)}`;
   const freshnessOfNewest = (skipped: number) =>
     `(select ${freshness} from (select place from comments where target = $1 and root_id is null
-      order by place desc offset ${skipped} limit 1) newest)`;
+      order by place desc offset ${skipped} ${firstRows(1)}) newest)`;
   // The margin covers rounding.
   const missing = '(floor_score - heads.level - 1e-6)';
   const oldestPlace = `case when ${missing} <= 0 then 0

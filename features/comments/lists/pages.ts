@@ -5,6 +5,7 @@ import { CommentSchema, type Content, type Found, loadPresenter } from '../shape
 import { loadTargetRules } from '../targets/access.ts';
 import { type TargetRules, targetChannel } from '../targets/target.ts';
 import { loadHottest, RANKED_COUNT } from './hot.ts';
+import { firstRows } from './tables.ts';
 import { cursorsOf, nextIds, type Position, startWith, type Walk } from './walk.ts';
 
 const PREVIEW_COUNT = 3;
@@ -35,7 +36,7 @@ const ROWS = `select revision, found.* from (
       union all
       select liked.id, 0, root.id from unnest($3::text[]) as root(id), lateral (
         select id from comment_ranks where target = $1 and root_id = root.id
-        order by likes desc, place, id limit ${PREVIEW_COUNT}) liked
+        order by likes desc, place, id ${firstRows(PREVIEW_COUNT)}) liked
     ) wanted,
     lateral (select id, target, place, likes, replies from comment_ranks where id = wanted.id and target = $1 limit 1) ranked,
     lateral (select content from comments where id = wanted.id and target = $1 limit 1) shown

@@ -13,6 +13,12 @@ export const hashPartitions = (table: string): string =>
 export const engagement = ({ likeWeight, replyWeight }: HotWeights): string =>
   `(likes * ${likeWeight} + replies * ${replyWeight})`;
 
+/**
+ * A limit that the planner cannot see. If it believes that there are fewer rows than a plain limit, it fetches and sorts
+ * them all, and its statistics trail a thread that has just gone viral.
+ */
+export const firstRows = (count: number | string): string => `limit (select ${count}::int)`;
+
 // Only what the public may see has rows, and a root's root_id is null. The keys start with the id, so that even
 // without statistics the planner has no way to a target's rows but the index that has them in order.
 export const listTables = (weights: HotWeights): string => `

@@ -1,6 +1,7 @@
 // Which comments a page holds. A walk goes through a frozen head of ids, and then through the rest in order of time.
 import { type Sql, type Static, Type } from '../../../index.ts';
 import { defineCursors, Nullable, Whole } from '../../common/index.ts';
+import { firstRows } from './tables.ts';
 
 export const SORTS = ['hot', 'new', 'old'] as const;
 export type Sort = (typeof SORTS)[number];
@@ -39,13 +40,14 @@ export interface Walk {
   rootId?: string;
 }
 
-function loadRest(sql: Sql, { target, order, rootId }: Walk, { after }: Position, head: string[], count: number) {
+function loadRest(sql: Sql, { target, order, rootId }: Walk, { head, after }: Position, count: number) {
   const [beyond, direction, start] =
     order === 'hot' || order === 'new' ? ['<', 'desc', Number.MAX_SAFE_INTEGER] : ['>', 'asc', -1];
   return sql.query<{ id: string; place: number }>(
     `select id, place from comments
-     where target = $1 and root_id ${rootId ? '= $6' : 'is null'} and (place, id) ${beyond} ($2, $3) and id <> all($4::text[])
-     order by place ${direction}, id ${direction} limit $5`,
+     where target = $1 and root_id ${rootId ? '= $6' : 'is null'} and (place, id) ${beyond} ($2, $3)
+       and id not in (select unnest(string_to_array($4, '.')))
+     order by place ${direction}, id ${direction} ${firstRows('$5')}`,
     [target, ...(after ?? [start, '']), head, count, ...(rootId ? [rootId] : [])],
   );
 }
@@ -56,7 +58,7 @@ export async function nextIds(sql: Sql, walk: Walk, position: Position) {
   const shownOfHead = position.shownOfHead + ofHead.length;
   const room = walk.limit - ofHead.length;
   const isPastHead = shownOfHead >= head.length;
-  const found = isPastHead && position.hasRest ? await loadRest(sql, walk, position, head, room + 1) : [];
+  const found = isPastHead && position.hasRest ? await loadRest(sql, walk, position, room + 1) : [];
   const ofRest = found.slice(0, room);
   const last = ofRest.at(-1);
   const next: Position = { ...position, shownOfHead, after: last ? [last.place, last.id] : position.after };

@@ -1,0 +1,62 @@
+import { Redis } from 'ioredis';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { commentsApi, moderator, targetPath } from '../support/comments-api.ts';
+import { eventually, Hubbub, unique } from '../support/hubbub.ts';
+import { startTcpProxy } from '../support/tcp-proxy.ts';
+
+const hubbub = new Hubbub();
+const api = commentsApi(hubbub);
+let [postgres, redis] = [];
+beforeAll(async () => {
+  await hubbub.prepare({
+    config: { limits: { comments: { perSecond: 100, perMinute: 100 } }, moderation: { block: ['rat'] } },
+  });
+  [postgres, redis] = await Promise.all([hubbub.env.DATABASE_URL, hubbub.env.REDIS_URL].map(startTcpProxy));
+  await hubbub.addNode({ DATABASE_URL: postgres.url, REDIS_URL: redis.url });
+});
+afterAll(async () => {
+  await hubbub.destroy();
+  await Promise.all([postgres.close(), redis.close()]);
+});
+const send = (target: string, text: string, as = 'ann') =>
+  hubbub.first.request('POST', `${targetPath(target)}/comments`, { as, body: { text } });
+
+test('the projection keeps counters, and hot pages that are read, in Redis', async () => {
+  const [target, client] = [unique(), new Redis(hubbub.env.REDIS_URL)];
+  onTestFinished(() => client.disconnect());
+  await api.list(target);
+  await api.post(target, 'kept warm');
+  await eventually(async () => {
+    const keys = await client.keys(`*page:*${target}*`);
+    const stored = (await Promise.all(keys.map((key) => client.get(key)))).join();
+    expect(stored).toContain('"commentCount":1');
+    expect(stored).toContain('kept warm');
+  });
+});
+
+test('without Postgres the last known rules apply, and a target of unknown state judges its comments later', async () => {
+  await api.setTarget('closed', { state: 'closed' });
+  await api.apply('PUT', '/v1/moderation/bans/troll', { token: moderator });
+  await eventually(async () => expect((await send('known', 'hello', 'troll')).body.code).toBe('banned'));
+
+  postgres.cut();
+  expect((await send('known', 'hello', 'troll')).body.code).toBe('banned');
+  expect((await send('known', 'rat')).status).toBe(422);
+  const answers = [await send('open', 'one'), await send('closed', 'two')];
+  expect(answers.map(({ status }) => status)).toEqual([202, 202]);
+  postgres.restore();
+
+  await eventually(async () => {
+    const read = answers.map(({ body }) => api.read(`/v1/comments/${body.id}`, { as: 'ann' }));
+    expect(await Promise.all(read)).toMatchObject([{ status: 'visible' }, { status: 'hidden' }]);
+  }, 50_000);
+});
+
+test('without Redis a node goes on from its own count of repeats', async () => {
+  for (const _ of [1, 2]) expect((await send('flood', 'again')).status).toBe(202);
+  redis.cut();
+  expect((await send('flood', 'again')).status).toBe(202);
+  expect((await send('flood', 'again')).body.code).toBe('flooding');
+  await api.counted('flood', 3);
+  redis.restore();
+});
