@@ -3,6 +3,7 @@ import { defineConfigurableFeature, defineFeature } from '../../index.ts';
 import { buildBot } from './bot/bot.ts';
 import type { Bot } from './bot/definition.ts';
 import { BotSchema } from './bot/schema.ts';
+import { warmUp } from './bot/warm-up.ts';
 import { Model } from './intents/model.ts';
 import { loadOrTrain } from './intents/stored-model.ts';
 import { understandEffect } from './intents/understand.ts';
@@ -51,6 +52,7 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
     migrations: new URL('./migrations', import.meta.url),
     async startWorker({ db, logger }) {
       bot.logger = logger;
+      await warmUp(bot);
       model = new Model(await loadOrTrain(db, logger, bot.examples), bot.threshold);
     },
   });
