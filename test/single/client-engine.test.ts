@@ -71,6 +71,13 @@ describe('writes', () => {
     expect(await notes('ledger', key)).toEqual(['once']);
   });
 
+  test('an attempt on a dead network times out', async () => {
+    const proxy = await proxyForTest(hubbub.first.url);
+    proxy.silence();
+    const calling = clientOf({ url: proxy.url, timeoutMs: 200, retryForMs: 0 }).call('GET /totals/x');
+    await expect(calling).rejects.toMatchObject({ code: 'unreachable' });
+  });
+
   test('a service gets the outcome of what it did for a user', async () => {
     const ledger = clientOf({ token: tokenFor('backend', { roles: ['service'] }) }).actor('ledger', '茶');
     const { outcome } = await ledger.write('own', {}, { actFor: '茶' });
