@@ -49,7 +49,12 @@ export interface Opening {
   onFatal(error: Error): void;
 }
 
-async function openDatabase({ environment, telemetry: { logger, metrics }, cleanup, onFatal }: Opening) {
+export type StoreOpening = Omit<Opening, 'app' | 'configPath'>;
+
+export async function openDatabase(
+  { environment, telemetry: { logger, metrics }, cleanup, onFatal }: StoreOpening,
+  { onlyReads = false } = {},
+) {
   const { databaseUrl, dataDir, kafka } = environment;
   if (!databaseUrl) {
     const embedded = await startEmbedded(dataDir, logger, onFatal);
@@ -65,7 +70,7 @@ async function openDatabase({ environment, telemetry: { logger, metrics }, clean
   );
   cleanup.add(() => db.close());
   await checkPostgres(db);
-  if (!kafka) {
+  if (!kafka && !onlyReads) {
     const lock = await holdSingleNodeLock(databaseUrl, onFatal);
     cleanup.add(() => lock.release());
   }
@@ -83,6 +88,21 @@ async function openAdminDatabase({ environment, telemetry: { logger, metrics }, 
   return db;
 }
 
+export async function openLog(
+  { environment: { kafka }, telemetry, cleanup }: StoreOpening,
+  db: Database,
+  partitionCount: number,
+): Promise<Log> {
+  const log = kafka
+    ? await (await import('../platform/log/kafka/kafka-log.ts')).openKafkaLog(
+        { ...kafka, partitionCount },
+        telemetry.logger,
+      )
+    : await openTableLog(db, partitionCount, telemetry.logger);
+  cleanup.add(() => log.close());
+  return log;
+}
+
 /** Brings the database up to this release and this app, and ties it to the log. */
 export async function prepareDatabase(db: Database, app: App, openLog: () => Promise<Log>) {
   await migrate(db, [engineMigrations, ...app.migrations]);
@@ -94,21 +114,12 @@ export async function prepareDatabase(db: Database, app: App, openLog: () => Pro
 
 export async function openBackends(opening: Opening): Promise<Backends> {
   const { app, environment, configPath, telemetry, cleanup } = opening;
-  const { kafka, redisUrl, logLevel } = environment;
+  const { redisUrl, logLevel } = environment;
   const { config } = app;
   const { logger } = telemetry;
   const { db, forWorker } = await openDatabase(opening);
   const adminDb = await openAdminDatabase(opening);
-  const { log, installation } = await prepareDatabase(db, app, async () => {
-    const opened = kafka
-      ? await (await import('../platform/log/kafka/kafka-log.ts')).openKafkaLog(
-          { ...kafka, partitionCount: config.partitions },
-          logger,
-        )
-      : await openTableLog(db, config.partitions, logger);
-    cleanup.add(() => opened.close());
-    return opened;
-  });
+  const { log, installation } = await prepareDatabase(db, app, () => openLog(opening, db, config.partitions));
 
   const redis = redisUrl ? { url: redisUrl, prefix: `hubbub:${installation.id}:` } : undefined;
   const shared = redis

@@ -107,6 +107,17 @@ adminCommand('verify [projection]', 'compare projections with their rebuilds; ex
   async (name, options) => (await import('./commands/rebuild.ts')).verify(name, options),
 );
 
+program
+  .command('export')
+  .description('write a consistent copy of everything, whether or not Hubbub is running')
+  .argument('<file>', 'such as backup.jsonl.gz')
+  .action(async (file) => (await import('./commands/export.ts')).exportAll(file));
+program
+  .command('restore')
+  .description('load an export into a new installation, before it starts')
+  .argument('<file>', 'what `hubbub export` wrote')
+  .action(async (file) => (await import('./commands/restore.ts')).restore(file));
+
 try {
   await program.parseAsync();
 } catch (thrown) {

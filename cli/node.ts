@@ -22,6 +22,7 @@ import type { App } from './app.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
 import { serveWidgets } from './web.ts';
+import { serveExport } from './data/export-route.ts';
 
 /** How long a stopping node gives waiting requests to get their outcomes, and then slow clients to finish. */
 const WAITS_GRACE_MS = 1000;
@@ -101,6 +102,7 @@ async function serveApp(
   });
   cleanup.add(() => ingress.stop());
   if (groups.includes('reads')) serveWidgets(server);
+  if (groups.includes('admin')) serveExport(server, backends, tokens, telemetry.logger);
   for (const feature of app.features) {
     const stop = await feature.start?.(ingress.node);
     if (stop) cleanup.add(stop);

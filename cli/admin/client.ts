@@ -47,15 +47,19 @@ function findToken(): string {
   throw new StartupError('HUBBUB_TOKEN is not a token.', 'Make one with `hubbub token NAME --role admin`.');
 }
 
+/** Takes a download, which may be as slow as it likes. */
+type Save = (bytes: AsyncIterable<Buffer>) => Promise<void>;
+
 // Not fetch, which would take the actor keys "." and ".." for steps in the path.
-async function exchange(server: URL, path: string, token: string, body: object | undefined) {
+async function exchange(server: URL, path: string, token: string, body: object | undefined, save?: Save) {
   const request = (server.protocol === 'https:' ? https : http).request(server, {
     method: body ? 'POST' : 'GET',
     path: `${server.pathname.replace(/\/$/, '')}/v1/admin/${path}`,
     headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
-    signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
+    signal: save ? undefined : AbortSignal.timeout(ANSWER_TIMEOUT_MS),
   });
   const [response] = (await once(request.end(body && JSON.stringify(body)), 'response')) as [IncomingMessage];
+  if (save && response.statusCode === 200) return { save: () => save(response) };
   return { status: response.statusCode ?? 0, type: response.headers['content-type'], content: await text(response) };
 }
 
@@ -71,15 +75,17 @@ function explain(status: number, { code = '', detail = '' }, server: URL): Probl
 }
 
 /** A GET, or with a body a POST, under /v1/admin. It waits while the server says that it is overloaded. */
-export async function callAdmin<Answer>(path: string, body?: object): Promise<Answer> {
+export async function callAdmin<Answer>(path: string, body?: object, save?: Save): Promise<Answer> {
   const server = findServer();
-  const { status, type, content } = await exchange(server, path, findToken(), body).catch((error) => {
+  const answered = await exchange(server, path, findToken(), body, save).catch((error) => {
     const reason = error.name === 'AbortError' ? 'it did not answer in time' : error.message || error.code;
     throw new StartupError(
       `Cannot reach Hubbub at ${server.origin} (${printable(reason)}).`,
       'Start it, or set HUBBUB_URL, or HOST and PORT.',
     );
   });
+  if (answered.save) return answered.save() as Answer;
+  const { status, type, content } = answered;
   if (!/^application\/(problem\+)?json/.test(type ?? '')) {
     throw new StartupError(
       `${server.origin} answered ${status}, and not as Hubbub does.`,
@@ -92,7 +98,7 @@ export async function callAdmin<Answer>(path: string, body?: object): Promise<An
   if (refusal.code !== 'overloaded') throw refusal;
   console.error(refusal.message);
   await sleep(2000);
-  return callAdmin(path, body);
+  return callAdmin(path, body, save);
 }
 
 /** Percent-encodes the values, and adds those of the query that are set. */

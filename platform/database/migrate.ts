@@ -3,7 +3,8 @@ import { resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Postgrator from 'postgrator';
 import { StartupError } from '../startup-error.ts';
-import type { Database, Transaction } from './database.ts';
+import { quoteName } from './columns.ts';
+import type { Database, Sql, Transaction } from './database.ts';
 
 export interface MigrationSet {
   /** Names the set's version table, so it must never change. */
@@ -34,7 +35,30 @@ const prepare = `
  * Brings every set up to date, all or nothing. A schema that is newer than this release is left alone, unless one
  * of its migrations began with the line `-- breaks older releases`.
  */
-export async function migrate(db: Database, sets: readonly MigrationSet[]): Promise<void> {
+export function migrate(db: Database, sets: readonly MigrationSet[]): Promise<void> {
+  return db.transaction(async (tx) => {
+    await prepareSchemas(tx);
+    await refuseIfRestoring(tx);
+    await migrateWithin(tx, sets);
+  });
+}
+
+/** Also keeps other migrations and restores out until the transaction ends. */
+export function prepareSchemas(tx: Transaction): Promise<void> {
+  return tx.script(prepare).catch(explainPrivilege);
+}
+
+export async function refuseIfRestoring(sql: Sql): Promise<void> {
+  if ((await sql.query("select where to_regclass('hubbub.restoring') is not null")).length === 0) return;
+  throw new StartupError('A restore into this database has not finished.', 'Run the same `hubbub restore` again.');
+}
+
+/** After `prepareSchemas`. With `versions`, it takes only the sets named there, and only that far. */
+export async function migrateWithin(
+  tx: Transaction,
+  sets: readonly MigrationSet[],
+  versions?: Record<string, number>,
+): Promise<void> {
   for (const [index, { name }] of sets.entries()) {
     if (!setName.test(name) || sets.findIndex((other) => other.name === name) !== index) {
       throw new StartupError(
@@ -43,21 +67,37 @@ export async function migrate(db: Database, sets: readonly MigrationSet[]): Prom
       );
     }
   }
-  try {
-    await db.transaction(async (tx) => {
-      await tx.script(prepare);
-      for (const set of sets) await migrateSet(tx, set);
-    });
-  } catch (error) {
-    if ((error as { code?: string }).code !== insufficientPrivilege) throw error;
-    throw new StartupError(
-      `The user in DATABASE_URL may not set up Hubbub's tables (${(error as Error).message}).`,
-      'Grant it CREATE on the database, or make it the owner of the schemas hubbub and hubbub_app.',
-    );
+  for (const set of sets.filter(({ name }) => !versions || Object.hasOwn(versions, name))) {
+    await migrateSet(tx, set, versions?.[set.name]).catch(explainPrivilege);
   }
 }
 
-async function migrateSet(tx: Transaction, set: MigrationSet): Promise<void> {
+function explainPrivilege(error: Error & { code?: string }): never {
+  if (error.code !== insufficientPrivilege) throw error;
+  throw new StartupError(
+    `The user in DATABASE_URL may not set up Hubbub's tables (${error.message}).`,
+    'Grant it CREATE on the database, or make it the owner of the schemas hubbub and hubbub_app.',
+  );
+}
+
+/** How far this database has come in each set that it has ever run. */
+export async function loadMigrationVersions(sql: Sql): Promise<Record<string, number>> {
+  const tables = await sql.query<{ name: string }>(
+    "select tablename as name from pg_tables where schemaname = 'hubbub' and starts_with(tablename, 'migrations_')",
+  );
+  const versions: Record<string, number> = {};
+  for (const { name } of tables) {
+    const [row] = await sql.query<{ version: number }>(`select max(version) as version from hubbub.${quoteName(name)}`);
+    versions[name.slice('migrations_'.length)] = row?.version ?? 0;
+  }
+  return versions;
+}
+
+export function latestVersionOf(set: MigrationSet): number {
+  return Math.max(...listFiles(set).files.map((file) => Number.parseInt(file, 10)));
+}
+
+async function migrateSet(tx: Transaction, set: MigrationSet, upTo?: number): Promise<void> {
   const postgrator = new Postgrator({
     driver: 'pg',
     schemaTable: `hubbub.migrations_${set.name}`,
@@ -79,7 +119,7 @@ async function migrateSet(tx: Transaction, set: MigrationSet): Promise<void> {
   postgrator.on('migration-started', (migration) => {
     running = migration;
   });
-  const applied = await postgrator.migrate().catch((error: Error) => {
+  const applied = await postgrator.migrate(upTo?.toString()).catch((error: Error) => {
     if (error.message.startsWith('MD5 checksum failed')) {
       throw new StartupError(
         `A migration of "${set.name}" was edited after this database ran it (${error.message}).`,
@@ -108,7 +148,7 @@ async function refuseIfTooOld(tx: Transaction, set: MigrationSet, knownVersion: 
 }
 
 /** Postgrator passes over a missing folder and a misnamed file without a word, so both are checked here. */
-function filePattern(set: MigrationSet): string {
+function listFiles(set: MigrationSet): { folder: string; files: string[] } {
   const folder = resolve(set.folder instanceof URL ? fileURLToPath(set.folder) : set.folder);
   const remedy = 'Name each file like 001.do.tables.sql, counting from 1.';
   let files: string[];
@@ -123,7 +163,11 @@ function filePattern(set: MigrationSet): string {
   if (files.length === 0) throw new StartupError(`${folder} holds no migrations for "${set.name}".`, remedy);
   const misnamed = files.find((file) => !fileName.test(file));
   if (misnamed) throw new StartupError(`${resolve(folder, misnamed)} is not named like a migration.`, remedy);
+  return { folder, files };
+}
 
+function filePattern(set: MigrationSet): string {
+  const { folder } = listFiles(set);
   const parts = folder.split(sep).map((part) => part.replace(/[\\*?[\]()!+@{},]/g, '\\$&'));
   return `${parts.join('/')}/*.sql`;
 }

@@ -1,3 +1,5 @@
+import type { Sql } from '../database/database.ts';
+
 export interface NewRecord {
   partition: number;
   /** The actor's key. */
@@ -9,6 +11,11 @@ export interface LogRecord {
   offset: number;
   /** May be a view of a larger buffer: copy it before keeping it long or posting it to a worker. */
   value: Buffer;
+}
+
+export interface PartitionRecords {
+  partition: number;
+  records: LogRecord[];
 }
 
 export interface LogConsumer {
@@ -49,6 +56,8 @@ export interface Log {
   consume(consumer: LogConsumer): Subscription;
   /** The offset that each partition's next record will get. */
   ends(): Promise<number[]>;
+  /** Each partition's records from its offset to its end, in order. A log in the database is read through `snapshot`. */
+  readFrom(offsets: readonly number[], snapshot: Sql): AsyncIterable<PartitionRecords>;
   /** Records not yet applied, by partition. Rejects while the log cannot be reached. */
   backlog(): Promise<number[]>;
   /** Removes records below these offsets, by partition, once they are older than the log keeps them. */

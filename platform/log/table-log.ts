@@ -2,7 +2,7 @@ import type { Sql } from '../database/database.ts';
 import { withDeadline } from '../database/deadline.ts';
 import type { Logger } from '../telemetry/logger.ts';
 import type { Log, NewRecord } from './log.ts';
-import { deleteRowsBefore, insertRows, packRow, selectEnds } from './table-rows.ts';
+import { deleteRowsBefore, insertRows, packRow, readRowsFrom, selectEnds } from './table-rows.ts';
 import { TableSubscription } from './table-subscription.ts';
 
 const answerLimitMs = 5000;
@@ -90,6 +90,7 @@ export async function openTableLog(db: Sql, partitionCount: number, logger: Logg
       return subscription;
     },
     ends: async () => [...ends],
+    readFrom: readRowsFrom,
     async backlog() {
       if (outage) throw outage;
       return ends.map((end, partition) => Math.max(0, end - (appliedOffsets[partition] ?? 0)));

@@ -1,5 +1,5 @@
 import type { Sql } from '../database/database.ts';
-import type { LogRecord } from './log.ts';
+import type { LogRecord, PartitionRecords } from './log.ts';
 
 const pageRows = 500;
 const pageBytes = 1024 * 1024;
@@ -74,6 +74,17 @@ export function selectPage(db: Sql, partition: number, offset: number): Promise<
      where bytes_before < ${pageBytes} order by first_offset`,
     [partition, offset],
   );
+}
+
+export async function* readRowsFrom(offsets: readonly number[], db: Sql): AsyncGenerator<PartitionRecords> {
+  for (const [partition, first] of offsets.entries()) {
+    for (let next = first; ; ) {
+      const records = (await selectPage(db, partition, next)).flatMap(unpackRow).filter(({ offset }) => offset >= next);
+      if (records.length === 0) break;
+      yield { partition, records };
+      next += records.length;
+    }
+  }
 }
 
 /** Keeps the row that holds each offset or, at the end of a partition, its last row, which tells where it ends. */

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Database, Sql } from '../database/database.ts';
+import type { Database, Sql, Statement } from '../database/database.ts';
 import { StartupError } from '../startup-error.ts';
+
+const UNDEFINED_TABLE = '42P01';
 
 export interface Installation {
   /** Keeps the Redis keys of different databases apart. */
@@ -14,27 +16,36 @@ interface InstallationRow extends Installation {
   logIdentity: string;
 }
 
-/** Ties a new database to this log, and refuses one that belongs to another. */
-export async function claimInstallation(
-  db: Database,
+/** They change nothing in a database that is already tied to a log. */
+export function installationStatements(
   partitionCount: number,
   logIdentity: string,
-): Promise<Installation> {
-  const [, , rows] = await db.batch([
+  idKey = randomBytes(24).toString('base64url'),
+): Statement[] {
+  return [
     {
       text: 'insert into hubbub.installation values (true, $1, $2, $3, $4) on conflict do nothing',
-      params: [randomBytes(6).toString('hex'), randomBytes(24).toString('base64url'), partitionCount, logIdentity],
+      params: [randomBytes(6).toString('hex'), idKey, partitionCount, logIdentity],
     },
     {
       text: `insert into hubbub.partitions (partition)
         select generate_series(0, partition_count - 1) from hubbub.installation on conflict do nothing`,
     },
-    {
-      text: `select id, id_key as "idKey", partition_count as "partitionCount", log_identity as "logIdentity"
-        from hubbub.installation`,
-    },
-  ]);
-  const stored = rows?.[0] as unknown as InstallationRow;
+  ];
+}
+
+export async function loadInstallation(sql: Sql): Promise<InstallationRow> {
+  const [stored] = await sql
+    .query<InstallationRow>(
+      `select id, id_key as "idKey", partition_count as "partitionCount", log_identity as "logIdentity"
+       from hubbub.installation`,
+    )
+    .catch((error) => (error.code === UNDEFINED_TABLE ? [] : Promise.reject(error)));
+  if (stored) return stored;
+  throw new StartupError('Hubbub has never run on this database.', 'Check DATABASE_URL or HUBBUB_DATA_DIR.');
+}
+
+export function checkLog(stored: InstallationRow, partitionCount: number, logIdentity: string): void {
   if (stored.partitionCount !== partitionCount) {
     throw new StartupError(
       `This database has ${stored.partitionCount} partitions, but the config asks for ${partitionCount}.`,
@@ -47,6 +58,17 @@ export async function claimInstallation(
       'Set KAFKA_BROKERS and KAFKA_TOPIC as they were (unset, for the log "table"), or use a new database.',
     );
   }
+}
+
+/** Ties a new database to this log, and refuses one that belongs to another. */
+export async function claimInstallation(
+  db: Database,
+  partitionCount: number,
+  logIdentity: string,
+): Promise<Installation> {
+  await db.batch(installationStatements(partitionCount, logIdentity));
+  const stored = await loadInstallation(db);
+  checkLog(stored, partitionCount, logIdentity);
   return { id: stored.id, idKey: stored.idKey };
 }
 

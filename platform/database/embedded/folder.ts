@@ -11,6 +11,10 @@ export const postgresMajorVersion = '19';
 const lockWaitMs = 2000;
 const lockRetryMs = 50;
 
+export class FolderInUse extends StartupError {}
+
+export const hasDatabase = (folder: string): boolean => existsSync(join(folder, 'postgres'));
+
 export interface ClaimedFolder {
   /** Where Postgres keeps its files. Missing before the first start. */
   dataFolder: string;
@@ -47,7 +51,7 @@ export async function claimFolder(folder: string): Promise<ClaimedFolder> {
 async function waitForLock(descriptor: number, root: string): Promise<void> {
   for (let waitedMs = 0; !tryLock(descriptor); waitedMs += lockRetryMs) {
     if (waitedMs >= lockWaitMs) {
-      throw new StartupError(
+      throw new FolderInUse(
         `Another Hubbub process is using the data folder ${root}.`,
         'Stop it, or set HUBBUB_DATA_DIR to another folder.',
       );

@@ -165,3 +165,16 @@ create table hubbub.frames (
   events text not null,
   primary key (channel, slot)
 ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+
+-- One row for each request to erase a user. Once it is finished, nothing in it names them.
+create table hubbub.erasures (
+  id text primary key,
+  user_id text,
+  -- The user's own actors that have been found so far.
+  actors text[] not null default '{}',
+  step text not null default 'queued',
+  problem text,
+  requested_at bigint not null,
+  finished_at bigint
+);
+create index erasures_unfinished on hubbub.erasures (requested_at) where finished_at is null;

@@ -7,6 +7,7 @@ import type { Cluster } from './connection.ts';
 import type { KafkaSettings } from './kafka-settings.ts';
 import { backlog, LOG_END, offsetsAt, trim } from './offsets.ts';
 import { openFailure } from './open-failure.ts';
+import { readFrom } from './read-from.ts';
 import { KafkaSubscription } from './subscription.ts';
 import { checkTopic, createTopic, topicExists } from './topic.ts';
 
@@ -49,6 +50,7 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
       return subscription;
     },
     ends: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => offsetsAt(connection, LOG_END)),
+    readFrom: (offsets) => readFrom(admin, offsets),
     backlog: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => backlog(connection, partitionCount)),
     trim: (appliedOffsets) => admin.retry(TRIM_TIMEOUT_MS, (connection) => trim(connection, appliedOffsets)),
     async close() {

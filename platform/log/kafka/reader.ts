@@ -13,12 +13,12 @@ import { within } from './within.ts';
 const POLL_MS = 1000;
 /** A poll cannot be interrupted, so it is kept short while a partition is waiting to be resumed. */
 const PAUSED_POLL_MS = 20;
-const FETCH_TIMEOUT_MS = 10_000;
+export const FETCH_TIMEOUT_MS = 10_000;
 const RETRY_DELAY_MS = 200;
 // A response is decoded in one go on the main thread. Kafka sends a larger batch whole when its turn comes.
 const PARTITION_FETCH_BYTES = 256 * 1024;
-const FETCH_BYTES = 1024 * 1024;
-const READ_COMMITTED = 1;
+export const FETCH_BYTES = 1024 * 1024;
+export const READ_COMMITTED = 1;
 
 interface Cursor {
   /** The next offset to fetch. Past `delivered` when markers or aborted records came last. */

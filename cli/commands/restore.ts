@@ -1,0 +1,20 @@
+import { readEnvironment } from '../../platform/settings/environment.ts';
+import { openDatabase, openLog } from '../backends.ts';
+import { readExport } from '../data/export-file.ts';
+import { whileOpen } from '../data/offline.ts';
+import { checkFits, restoreInto } from '../data/restore.ts';
+import { findConfig, loadApp } from '../load-app.ts';
+
+export async function restore(path: string): Promise<void> {
+  const environment = readEnvironment(process.env);
+  const header = await readExport(path);
+  const app = await loadApp(findConfig(environment.configPath));
+  checkFits(header, app);
+  await whileOpen(environment, async (opening) => {
+    const { db } = await openDatabase(opening);
+    const open = () => openLog(opening, db, header.partitions);
+    const kafka = environment.kafka && (await open());
+    await restoreInto({ path, header, app, db, kafka, openTableLog: open, report: console.error });
+  });
+  console.log(`Restored ${header.rowCount} rows and ${header.eventCount} waiting events. Hubbub can now be started.`);
+}
