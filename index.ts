@@ -33,6 +33,7 @@ export type { Metric } from './platform/telemetry/measurements.ts';
 export type { Page, View } from './platform/view.ts';
 export type { ActorContext, Entries, Recipient } from './processor/actor-context.ts';
 export { type Actor, collection, defineActor } from './processor/define-actor.ts';
+export { type UserData, type UserEntry, userActor, userEntries } from './processor/define-user-data.ts';
 export {
   defineBatchedEffect,
   defineEffect,

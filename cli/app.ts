@@ -8,6 +8,7 @@ import { type EngineConfig, EngineConfigSchema, withDefaults } from '../platform
 import { StartupError } from '../platform/startup-error.ts';
 import type { Metric } from '../platform/telemetry/measurements.ts';
 import type { RunnableActor } from '../processor/define-actor.ts';
+import type { UserData } from '../processor/define-user-data.ts';
 import type { Projection } from '../projections/define-projection.ts';
 import type { Config, ConfigurableFeature, Feature } from './define-feature.ts';
 
@@ -20,6 +21,7 @@ export interface App {
   routes: readonly Route[];
   checks: readonly Check[];
   metrics: readonly Metric[];
+  userData: readonly UserData[];
   migrations: readonly MigrationSet[];
 }
 
@@ -69,6 +71,7 @@ const PARTS = {
   routes: ['group', 'defineRoute or defineWrite'],
   channels: ['allow', '{ kind, allow }'],
   metrics: ['labels', 'defineMetric'],
+  userData: ['match', 'userActor or userEntries'],
 } as const;
 
 // Nothing type-checks a config as it loads.
@@ -115,6 +118,10 @@ export function assembleApp(config: Config): App {
       );
     }
   }
+  const userData = [...new Set(all((feature) => feature.userData))];
+  for (const { source } of userData.filter(({ source }) => !actors.has(source.actorType))) {
+    throw new DefinitionError(`The user data of "${source.actorType}"`, 'no feature has that actor', 'List it in one.');
+  }
 
   return {
     config: withDefaults(config),
@@ -141,6 +148,7 @@ export function assembleApp(config: Config): App {
         nameOf,
       ).values(),
     ],
+    userData,
     migrations: features.flatMap(({ name, migrations }) =>
       migrations ? [{ name: name.toLowerCase(), folder: migrations }] : [],
     ),

@@ -7,6 +7,7 @@ import type { EngineOptions } from '../platform/settings/engine-config.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Metric } from '../platform/telemetry/measurements.ts';
 import type { RunnableActor } from '../processor/define-actor.ts';
+import type { UserData } from '../processor/define-user-data.ts';
 import type { Projection } from '../projections/define-projection.ts';
 
 type Stop = () => unknown;
@@ -21,6 +22,8 @@ export interface Feature {
   finalChecks?: readonly Check[];
   channels?: readonly ChannelRule[];
   metrics?: readonly Metric[];
+  /** What its actors keep about a user, for that user's export and erasure. Made by userActor and userEntries. */
+  userData?: readonly UserData[];
   /** A folder of files such as 001.do.tables.sql, for tables that are not a projection's. */
   migrations?: URL;
   /** A POST that any user may make. Start-up prints the first feature's as a curl line. */
@@ -51,7 +54,7 @@ export function defineFeature(feature: Feature): Feature {
   checkKeys(
     subject,
     feature,
-    'name actors projections routes checks finalChecks channels metrics migrations example start startWorker',
+    'name actors projections routes checks finalChecks channels metrics userData migrations example start startWorker',
   );
   return feature;
 }

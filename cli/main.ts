@@ -118,6 +118,18 @@ program
   .argument('<file>', 'what `hubbub export` wrote')
   .action(async (file) => (await import('./commands/restore.ts')).restore(file));
 
+const user = program.command('user').description('export or erase one user');
+user
+  .command('export <user> <file>')
+  .description('write what is kept about a user, as JSON Lines')
+  .action(async (id, file) => (await import('./commands/user.ts')).exportUser(id, file));
+adminCommand('erase <user>', 'erase a user for good, and wait until that has finished', user)
+  .option('--yes', 'go ahead')
+  .action(async (id, options) => (await import('./commands/user.ts')).eraseUser(id, options));
+adminCommand('erasure <id>', 'show how far an erasure has come', user).action(async (id, options) =>
+  (await import('./commands/user.ts')).showErasure(id, options),
+);
+
 try {
   await program.parseAsync();
 } catch (thrown) {

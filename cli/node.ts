@@ -21,8 +21,10 @@ import { Roster } from './admin/roster.ts';
 import type { App } from './app.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
-import { serveWidgets } from './web.ts';
+import { startEraser } from './data/eraser.ts';
 import { serveExport } from './data/export-route.ts';
+import { userRoutes } from './data/user-routes.ts';
+import { serveWidgets } from './web.ts';
 
 /** How long a stopping node gives waiting requests to get their outcomes, and then slow clients to finish. */
 const WAITS_GRACE_MS = 1000;
@@ -94,7 +96,7 @@ async function serveApp(
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
-    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster })],
+    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster }), ...userRoutes(app)],
     adminDb: guardDatabase(backends.adminDb ?? backends.db),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
@@ -117,6 +119,7 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   const health = new Health(backlogs.watchedLog, backends.db, logger);
   cleanup.add(() => health.stop());
   const { processor, projections } = startWorkRoles(options);
+  if (processor) cleanup.add(startEraser(options, processor));
   const roster = new Roster(backends.shared.bus, roles, processor);
   cleanup.add(() => roster.stop());
   const server = await createServer({

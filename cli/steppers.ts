@@ -5,6 +5,7 @@ import type { SharedCache } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { StepperHost } from '../platform/workers/worker.ts';
 import { type EffectTable, effectTable } from '../processor/effects/effect-runner.ts';
+import { withErasure } from '../processor/erasure-messages.ts';
 import { Shard } from '../processor/shard.ts';
 import { Projector } from '../projections/projector.ts';
 import type { Ids } from '../protocol/ids.ts';
@@ -17,13 +18,13 @@ interface Common {
 }
 
 export async function createShard(
-  { config, actors, features }: App,
+  { config, actors, features, userData }: App,
   services: Common & { ids: Ids; effects?: EffectTable },
   host: StepperHost,
 ): Promise<Shard> {
   for (const feature of features) await feature.startWorker?.(services);
   const effects = services.effects ?? effectTable(actors.values(), config.webhooks);
-  return new Shard({ ...services, config, actors, effects }, host);
+  return new Shard({ ...services, config, actors: withErasure(actors.values(), userData), effects }, host);
 }
 
 export function createProjector(

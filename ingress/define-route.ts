@@ -124,6 +124,8 @@ export type Check = (event: PendingEvent, request: WriteRequest) => Awaitable<vo
 export interface ChannelRule {
   kind: string;
   allow(request: Pick<RouteRequest, 'caller' | 'claims' | 'node'> & { key: string }): Awaitable<boolean>;
+  /** The key is a user's id, so the channel goes when that user is erased. */
+  isPerUser?: boolean;
   /** Frames that come sooner than this after the last one are merged. */
   mergeMs?: number;
   /** Before an event of one of these kinds is pushed, `allow` is asked again for every subscriber. */

@@ -63,8 +63,10 @@ export class CommitPlan {
     const { delivery, partition } = item;
     this.countEnding(delivery.actor, outcome.status);
     if (delivery.kind !== 'event') return;
-    const { id, traceparent } = delivery;
-    const stored = isSampled(traceparent) ? { ...outcome, traceId: traceIdOf(traceparent) } : outcome;
+    const { id, traceparent, caller } = delivery;
+    const isBare = outcome.result === undefined && !outcome.error;
+    const signed = isBare ? outcome : { ...outcome, sentBy: caller?.id };
+    const stored = isSampled(traceparent) ? { ...signed, traceId: traceIdOf(traceparent) } : signed;
     this.outcomes.set(`${partition}/${id}`, { partition, id, outcome: stored, mayExist: item.from !== 'log' });
     this.announce(item, outcome, ownSpan);
   }

@@ -8,6 +8,8 @@ import type { EffectFailure } from './effects/define-effect.ts';
  */
 export interface Delivery extends Envelope {
   kind: 'event' | 'send' | 'timer' | 'effect' | 'webhook' | 'result' | 'expire' | 'resume';
+  /** The user whose event led to it, so that their erasure finds it. A timer belongs to its actor, and has none. */
+  causedBy?: string;
 }
 
 export interface ResultPayload {

@@ -235,9 +235,10 @@ export class TurnContext implements ActorContext {
   }
 
   #child(kind: Delivery['kind'], actor: ActorType, key: string, message: string, payload: unknown): Delivery {
-    const { id } = this.#item.delivery;
+    const { id, caller, causedBy: earlier } = this.#item.delivery;
+    const causedBy = kind === 'timer' || kind === 'expire' ? undefined : (caller?.id ?? earlier);
     const stamp = { acceptedAt: this.now, actorVersion: actor.version, traceparent: this.#traceparent };
-    return { v: ENVELOPE_VERSION, kind, id, actor: actor.name, key, message, payload, ...stamp };
+    return { v: ENVELOPE_VERSION, kind, id, actor: actor.name, key, message, payload, causedBy, ...stamp };
   }
 
   #pack(what: string, value: unknown): Buffer {

@@ -113,8 +113,8 @@ export interface Restoring {
 
 export async function restoreInto({ path, header, app, db, kafka, openTableLog, report }: Restoring): Promise<void> {
   if (kafka && !(await exists(db, 'hubbub.installation')) && (await kafka.ends()).some((end) => end > 0)) {
- throw new StartupError('The Kafka topic already holds events.', 'Set KAFKA_TOPIC to a new name.');
-}
+    throw new StartupError('The Kafka topic already holds events.', 'Set KAFKA_TOPIC to a new name.');
+  }
   const loadedId = await begin(db);
   if (loadedId !== undefined && loadedId !== header.id) {
     throw new StartupError(

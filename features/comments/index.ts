@@ -3,6 +3,7 @@ import { defineConfigurableFeature, defineFeature } from '../../index.ts';
 import { LimitsSetting } from '../limits/index.ts';
 import { inbox } from '../notifications/index.ts';
 import { checkBlocks } from './blocks.ts';
+import { commentData } from './erasure.ts';
 import { BusyPages } from './lists/busy-pages.ts';
 import { createPagesView } from './lists/pages.ts';
 import { createListsProjection } from './lists/projection.ts';
@@ -42,6 +43,7 @@ export const comments = defineConfigurableFeature(
       name: 'comments',
       // The inbox is listed so that comments also run without the notifications feature.
       actors: [thread, targetActor, wordLists, banActor, removals.actor, createScreening(moderation.check), inbox],
+      userData: commentData(removals.actor),
       projections: [
         createListsProjection(settings.hot, pages),
         searchProjection,

@@ -30,7 +30,7 @@ const collections = {
 };
 type Context = ActorContext<ReturnType<typeof state>, typeof collections>;
 
-function causeOf({ kind, by, target, commentId }: Omit<Notice, 'createdAt'>): string {
+export function causeOf({ kind, by, target, commentId }: Omit<Notice, 'createdAt'>): string {
   if (kind === 'follow') return `follow/${by[0]}`;
   if (kind !== 'like') return `comment/${commentId}`;
   return commentId === undefined ? `targetLikes/${target}` : `commentLikes/${commentId}`;

@@ -1,9 +1,11 @@
 // An inbox for each user. Other features send it messages: see inbox.ts.
 import { defineFeature, type Feature } from '../../index.ts';
+import { inboxData } from './erasure.ts';
 import { inbox } from './inbox.ts';
 import type { SubjectReader } from './reading.ts';
 import { inboxRoutes } from './routes.ts';
 
+export { dropFromNews, inboxData, isInNews } from './erasure.ts';
 export { inbox } from './inbox.ts';
 export { gatherLike, type LikeNews } from './like-news.ts';
 export { findMentions } from './mentions.ts';
@@ -14,7 +16,8 @@ export function createNotifications(readSubjects: SubjectReader): Feature {
   return defineFeature({
     name: 'notifications',
     actors: [inbox],
+    userData: inboxData,
     routes: inboxRoutes(readSubjects),
-    channels: [{ kind: 'user', allow: ({ caller, key }) => caller?.id === key }],
+    channels: [{ kind: 'user', isPerUser: true, allow: ({ caller, key }) => caller?.id === key }],
   });
 }

@@ -2,6 +2,7 @@
 import { defineFeature, defineWrite, type NodeServices, Type } from '../../index.ts';
 import { UserId } from '../common/index.ts';
 import { directory, profileFields, shardOf } from './directory.ts';
+import { profileData } from './erasure.ts';
 import { TokenFeed } from './token-feed.ts';
 
 export { loadProfile, loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
@@ -21,6 +22,7 @@ const setProfile = defineWrite({
 export const profiles = defineFeature({
   name: 'profiles',
   actors: [directory],
+  userData: [profileData],
   routes: [setProfile],
   checks: [(_, request) => feeds.get(request.node)?.note(request)],
   start(node) {

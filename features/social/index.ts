@@ -1,6 +1,7 @@
 // Likes and favourites of targets, the leaderboard, follows and blocks, unique viewers and check-ins.
 import { defineConfigurableFeature, defineFeature } from '../../index.ts';
 import { checkInRoutes, checkIns, TimeZoneSetting } from './check-ins.ts';
+import { socialData } from './erasure.ts';
 import { favouriteRoutes, favourites, favouritesProjection } from './favourites.ts';
 import { targetLikes } from './likes/actor.ts';
 import { leaderboardRoute } from './likes/leaderboard.ts';
@@ -21,6 +22,7 @@ export const social = defineConfigurableFeature({ timeZone: TimeZoneSetting }, (
   defineFeature({
     name: 'social',
     actors: [targetLikes, favourites, person, viewers, checkIns],
+    userData: socialData,
     projections: [likesProjection, favouritesProjection, peopleProjection],
     routes: [
       ...likeRoutes,

@@ -4,6 +4,7 @@ import { buildBot } from './bot/bot.ts';
 import type { Bot } from './bot/definition.ts';
 import { BotSchema } from './bot/schema.ts';
 import { warmUp } from './bot/warm-up.ts';
+import { supportData } from './erasure.ts';
 import { Model } from './intents/model.ts';
 import { loadOrTrain } from './intents/stored-model.ts';
 import { understandEffect } from './intents/understand.ts';
@@ -45,6 +46,7 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
   return defineFeature({
     name: 'support',
     actors: [actor],
+    userData: supportData(actor, bot),
     projections: [sessionsProjection(actor)],
     routes: [...sessionRoutes(actor), ...listRoutes],
     channels: channelRules,

@@ -1,11 +1,16 @@
-import { decode, encode } from '../../protocol/codec.ts';
+import { decode, detach, encode } from '../../protocol/codec.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
 import type { EventPlace } from '../../protocol/ids.ts';
+import { bulk } from '../database/bulk.ts';
 import { columns } from '../database/columns.ts';
 import type { Sql } from '../database/database.ts';
 
+const OUTCOMES_PER_STEP = 20_000;
+
 export interface StoredOutcome extends Outcome {
   traceId?: string;
+  /** Only beside a result or an error, which that user's erasure must blank. */
+  sentBy?: string;
 }
 
 /** The commonest outcome takes no space. */
@@ -27,6 +32,38 @@ export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Pro
       (place) => place.envelopeId,
     ),
   );
-  for (const { place, body } of rows) outcomes[place - 1] = body ? decode(body) : { status: 'applied' };
+  for (const { place, body } of rows) {
+    const { sentBy: _, ...outcome }: StoredOutcome = body ? decode(body) : { status: 'applied' };
+    outcomes[place - 1] = outcome;
+  }
   return outcomes;
+}
+
+/** Keeps the rows, by which repeats are known, with their statuses and codes. Goes through one partition in steps. */
+export async function blankOutcomes(sql: Sql, partition: number, userId: string): Promise<void> {
+  const mark = Buffer.concat([detach(encode('sentBy')), encode(userId)]);
+  for (let after: string | null = '0'.repeat(32); after; ) {
+    const rows: { id: string; body: Buffer | null }[] = await sql.query(
+      `with chunk as materialized (
+         select id, case when position($3::bytea in body) > 0 then body end as body from hubbub.outcomes
+         where partition = $1 and id > $2::uuid order by id limit ${OUTCOMES_PER_STEP})
+       select * from chunk where body is not null or id = (select id from chunk order by id desc limit 1) order by id`,
+      [partition, after, mark],
+    );
+    const blanks = rows.flatMap(({ id, body }) => {
+      const { status, error, sentBy } = body ? decode<StoredOutcome>(body) : ({} as StoredOutcome);
+      if (sentBy !== userId) return [];
+      const blank = packOutcome({ status, error: error && { code: error.code, message: 'Its user was erased.' } });
+      return [{ id, body: blank && detach(blank) }];
+    });
+    for (const { text, params = [] } of bulk(
+      blanks,
+      { id: ['uuid', ({ id }) => id], body: ['bytea', ({ body }) => body] },
+      (given) =>
+        `update hubbub.outcomes o set body = given.body from ${given} where partition = $3 and o.id = given.id`,
+    )) {
+      await sql.query(text, [...params, partition]);
+    }
+    after = rows.at(-1)?.id ?? null;
+  }
 }

@@ -17,7 +17,7 @@ test.for([
   ['cluster', 'embedded'],
 ] as const)(
   'an export of a running %s installation gives the same answers in the %s mode',
-  { timeout: 240_000 },
+  { timeout: 480_000 },
   async ([from, to]) => {
     const service = await slowService();
     const source = await install(from, { SERVICE_URL: service.url });

@@ -181,6 +181,17 @@ export interface Calls {
       raw: string | null;
     };
   };
+  /** See how far an erasure has come */
+  'GET /v1/admin/erasures/:id': {
+    params: { id: string };
+    response: {
+      id: string;
+      step: 'queued' | 'log' | 'actors' | 'projections' | 'caches' | 'finished';
+      problem: string | null;
+      requestedAt: string;
+      finishedAt: string | null;
+    };
+  };
   /** Follow anyone's event to its outcome, its dead letter and its trace */
   'GET /v1/admin/events/:eventId': {
     params: { eventId: string };
@@ -204,6 +215,8 @@ export interface Calls {
       } | null;
     };
   };
+  /** Download an export of everything, as gzipped JSON Lines */
+  'GET /v1/admin/export': { response: unknown };
   /** A projection's lag, its progress in a rebuild, and what its last verification found */
   'GET /v1/admin/projections/:name': {
     params: { name: string };
@@ -283,6 +296,26 @@ export interface Calls {
     params: { target: string };
     body?: { seconds?: number };
     response: { seconds: number };
+  };
+  /** List what is kept about a user. An empty page may still have a nextCursor. */
+  'GET /v1/admin/users/:id/data': {
+    params: { id: string };
+    query?: { cursor?: string };
+    response: {
+      items: { actor: string; actorKey: string; collection?: string; key?: string; value: unknown }[];
+      nextCursor: string | null;
+    };
+  };
+  /** Start to erase a user, for good */
+  'POST /v1/admin/users/:id/erase': {
+    params: { id: string };
+    response: {
+      id: string;
+      step: 'queued' | 'log' | 'actors' | 'projections' | 'caches' | 'finished';
+      problem: string | null;
+      requestedAt: string;
+      finishedAt: string | null;
+    };
   };
   /** Get the limits that a client should apply before it sends a comment */
   'GET /v1/comment-settings': { response: { maxCharacters: number; editWindowSeconds: number } };

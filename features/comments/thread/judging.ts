@@ -23,7 +23,13 @@ export function decide(context: ThreadContext, { id, action, by, reason, editCou
   const status = action === 'approve' ? 'visible' : 'hidden';
   if (status === comment.status && comment.reportCount === 0) return;
   audit(context, { by, action, reason, target: comment.target, commentId: id, userId: comment.author.id });
-  saveComment(context, id, { ...comment, status, holds: [], reportCount: 0 });
+  saveComment(context, id, {
+    ...comment,
+    status,
+    holds: [],
+    reportCount: 0,
+    decisionCount: (comment.decisionCount ?? 0) + 1,
+  });
 }
 
 const HOLDS_AFTER = { allow: [], review: ['flagged'], unknown: ['unchecked'] } as const;
@@ -48,6 +54,7 @@ export function report(context: ThreadContext, id: string, reason = ''): void {
   const comment = findComment(context, id);
   if (comment.status !== 'visible') refuseMissing(context);
   if (isRepeat) return;
-  context.entries.reports.set(key, { target: comment.target, commentId: id, userId, reason, at: context.acceptedAt });
+  const { target, decisionCount } = comment;
+  context.entries.reports.set(key, { target, commentId: id, userId, reason, at: context.acceptedAt, decisionCount });
   saveComment(context, id, { ...comment, reportCount: comment.reportCount + 1 });
 }

@@ -39,6 +39,7 @@ export interface StoredComment {
   withdrawals: number;
   /** Since a moderator last decided. */
   reportCount: number;
+  decisionCount?: number;
   /** Its notices go out once, when it is first visible. */
   isAnnounced: boolean;
 }
@@ -64,6 +65,8 @@ export interface Report {
   userId: string;
   reason: string;
   at: number;
+  /** The comment's at the time. It is in `reportCount` while the two are equal. */
+  decisionCount?: number;
 }
 
 export interface ThreadState {

@@ -19,6 +19,8 @@ export interface Likes {
   /** The recent likes by hour since 1970, oldest first. */
   hours: [hour: number, count: number][];
   toldOwnerAt?: number;
+  /** Whose notice an erasure must correct. */
+  toldOwnerId?: string;
   /** What the owner has yet to be told. A timer is set while there is any. */
   untold?: { owner: Owner; news: LikeNews };
 }
@@ -46,7 +48,7 @@ function addLike(context: Context, userId: string): void {
   else if (state.hours.push([hourOf(likedAt), 1]) === 1) scheduleAging(context);
 }
 
-function removeLike({ state, entries }: Context, userId: string, [, likedAt]: Like): void {
+export function removeLike({ state, entries }: Context, userId: string, [, likedAt]: Like): void {
   entries.likers.delete(userId);
   state.count--;
   const bucket = state.hours.find(([hour]) => hour === hourOf(likedAt));
@@ -61,6 +63,7 @@ function tellOwner(context: Context): void {
   context.send(inbox, owner.id, 'likes', { target, count, ...news, restricted: owner.restricted });
   state.untold = undefined;
   state.toldOwnerAt = context.now;
+  state.toldOwnerId = owner.id;
 }
 
 /** A lone like is told at once, and a storm twice a second. */

@@ -6,7 +6,7 @@ import { inbox } from '../../notifications/index.ts';
 const collections = { followers: collection<number>(), blocked: collection<number>() };
 type Context = Pick<ActorContext<{ followerCount: number }, typeof collections>, 'state' | 'entries'>;
 
-function dropFollower({ state, entries }: Context, userId: string): void {
+export function dropFollower({ state, entries }: Context, userId: string): void {
   if (!entries.followers.has(userId)) return;
   entries.followers.delete(userId);
   state.followerCount--;

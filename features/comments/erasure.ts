@@ -1,0 +1,124 @@
+import { type ActorContext, type Source, type UserData, userEntries } from '../../index.ts';
+import { isoTime } from '../common/index.ts';
+import { dropFromNews, inbox, inboxData, isInNews } from '../notifications/index.ts';
+import type { AuditRecord } from './moderation/audit.ts';
+import { banActor } from './moderation/bans.ts';
+import type { createRemovals } from './moderation/removal.ts';
+import { wordLists } from './moderation/words.ts';
+import { rulesChannel, targetActor } from './targets/target.ts';
+import { findComment, saveComment } from './thread/save.ts';
+import { type Tally, timeOf, userKey } from './thread/stored.ts';
+import { thread } from './thread/thread.ts';
+
+/** No user's id is empty. */
+const NOBODY = '';
+const hidden = () => undefined;
+
+/** Undoes `userKey`. */
+function likeOf(rootId: string, key: string) {
+  const slash = key.indexOf('/');
+  return { commentId: rootId + key.slice(0, slash), userId: key.slice(slash + 1) };
+}
+
+const threadData = [
+  userEntries(thread, thread.collections.comments, {
+    match: ({ value }, userId) => value.author.id === userId,
+    show: ({ value: { target, parentId, author, text, status, place, editedAt } }) => ({
+      ...{ target, parentId, author, text, status },
+      createdAt: isoTime(timeOf(place)),
+      editedAt: editedAt === null ? null : isoTime(editedAt),
+    }),
+    erase(context, { key, value }) {
+      const emptied = { text: '', author: { id: NOBODY, name: null, picture: null }, replyTo: null };
+      saveComment(context, key, { ...value, ...emptied, holds: [], reportCount: 0, status: 'deleted' });
+    },
+  }),
+  userEntries(thread, thread.collections.comments, {
+    match: ({ value }, userId) => value.replyTo?.id === userId,
+    show: hidden,
+    erase(context, { key, value }) {
+      const withdrawals = value.withdrawals + Number(value.status === 'visible');
+      saveComment(context, key, { ...value, replyTo: null, withdrawals });
+    },
+  }),
+  userEntries(thread, thread.collections.likes, {
+    match: ({ actorKey, key }, userId) => likeOf(actorKey, key).userId === userId,
+    show: ({ actorKey, key, value }) => ({ commentId: likeOf(actorKey, key).commentId, likedAt: isoTime(value) }),
+    erase(context, { actorKey, key }) {
+      const { likes, tallies } = context.entries;
+      const { commentId } = likeOf(actorKey, key);
+      const tally = tallies.get(commentId) as Tally;
+      likes.delete(key);
+      tallies.set(commentId, { ...tally, likes: --tally.likes });
+      const { author, target, status } = findComment(context, commentId);
+      if (status === 'deleted') return;
+      const count = tally.likes - Number(likes.has(userKey(commentId, author.id)));
+      context.send(inbox, author.id, 'likes', { target, commentId, count, likedBy: [] });
+    },
+  }),
+  userEntries(thread, thread.collections.tallies, {
+    match: ({ value }, userId) => isInNews(value.news, userId),
+    show: hidden,
+    erase({ entries }, { key, value }, userId) {
+      dropFromNews(value.news, userId);
+      entries.tallies.set(key, value);
+    },
+  }),
+  userEntries(thread, thread.collections.reports, {
+    match: ({ value }, userId) => value.userId === userId,
+    show: ({ value: { commentId, reason, at } }) => ({ commentId, reason, at: isoTime(at) }),
+    erase(context, { key, value: { commentId, decisionCount } }) {
+      context.entries.reports.delete(key);
+      const comment = findComment(context, commentId);
+      const isCounted = comment.reportCount > 0 && comment.decisionCount === decisionCount;
+      if (isCounted) saveComment(context, commentId, { ...comment, reportCount: comment.reportCount - 1 });
+    },
+  }),
+];
+
+type Audited = Parameters<typeof userEntries>[0] & { collections: { audit: Source<AuditRecord> } };
+
+/** That something was done stays on record, without the user and without the words. */
+const auditData = (actor: Audited) =>
+  userEntries(actor, actor.collections.audit, {
+    match: ({ value: { by, userId: about, details } }, userId) =>
+      [by, about, (details as { ownerId?: string } | undefined)?.ownerId].includes(userId),
+    show: ({ value }, userId) => (value.by === userId ? value : undefined),
+    erase({ entries }: ActorContext, { key, value: { at, by, action, target, commentId, userId: about } }, userId) {
+      const people = { by: by === userId ? NOBODY : by, userId: about === userId ? undefined : about };
+      entries.audit?.set(key, { at, action, target, commentId, ...people });
+    },
+  });
+
+export const commentData = (removal: ReturnType<typeof createRemovals>['actor']): UserData[] => [
+  ...threadData,
+  ...inboxData,
+  ...[thread, targetActor, wordLists, banActor, removal].map((actor) => auditData(actor as unknown as Audited)),
+  userEntries(targetActor, targetActor.state, {
+    match: ({ value }, userId) => value.ownerId === userId,
+    erase(context, { actorKey: target }) {
+      context.state.ownerId = null;
+      context.publish(rulesChannel(target), { kind: 'target.rules', target });
+    },
+  }),
+  userEntries(banActor, banActor.state, {
+    match: ({ actorKey }, userId) => actorKey === userId,
+    show: ({ value: { ban } }) => (ban ? { at: ban.at, until: ban.until, reason: ban.reason } : undefined),
+    erase: (context) => context.destroy(),
+  }),
+  userEntries(banActor, banActor.state, {
+    match: ({ value }, userId) => value.ban?.by === userId,
+    show: hidden,
+    erase: ({ state }) => void Object.assign(state.ban ?? {}, { by: NOBODY, reason: null }),
+  }),
+  userEntries(removal, removal.state, {
+    match: ({ value: { by, filter } }, userId) => by === userId || filter.authorId === userId,
+    show: hidden,
+    erase({ state }, _, userId) {
+      state.reason = undefined;
+      if (state.by === userId) state.by = NOBODY;
+      // Without its author, the filter would find everybody's comments.
+      if (state.filter.authorId === userId) state.filter = { authorId: NOBODY };
+    },
+  }),
+];
