@@ -1,6 +1,7 @@
 import type { Config } from '../index.ts';
 import { comments, readSubjects } from './comments/index.ts';
 import { guests } from './guests/index.ts';
+import { imports } from './imports/index.ts';
 import { limits } from './limits/index.ts';
 import { createNotifications } from './notifications/index.ts';
 import { profiles } from './profiles/index.ts';
@@ -8,7 +9,7 @@ import { social } from './social/index.ts';
 import { support } from './support/index.ts';
 
 export * from './support/index.ts';
-export { comments, guests, limits, profiles, social };
+export { comments, guests, imports, limits, profiles, social };
 export const notifications = createNotifications(readSubjects);
 
 /**
@@ -23,4 +24,5 @@ export const standardFeatures: NonNullable<Config['features']> = [
   notifications,
   social,
   support,
+  imports,
 ];

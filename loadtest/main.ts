@@ -1,6 +1,7 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { chat } from './chat.ts';
+import { importComments } from './import.ts';
 import { MODES, type Mode } from './lab/installation.ts';
 import { likes } from './likes.ts';
 import { replay } from './replay.ts';
@@ -37,6 +38,13 @@ program
   .option('--rounds <count>', 'paced questions from each session', count, 2)
   .option('--seconds <count>', 'in which each session asks one paced question', count, 20)
   .action(chat);
+program
+  .command('import')
+  .description("import a made-up Disqus export twice, and measure time and the command's memory")
+  .addOption(mode('postgres'))
+  .option('--comments <count>', 'in the export', count, 1_000_000)
+  .option('--dry-run', 'only read and sort it, with no server')
+  .action(importComments);
 
 // Exiting is what ends the servers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));

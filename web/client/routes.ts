@@ -217,6 +217,64 @@ export interface Calls {
   };
   /** Download an export of everything, as gzipped JSON Lines */
   'GET /v1/admin/export': { response: unknown };
+  /** Import a batch of likes of imported comments, and wait until it is applied */
+  'POST /v1/admin/imports/comment-likes': {
+    body: {
+      source: string;
+      run: string;
+      isSent?: boolean;
+      records: { userId: string; createdAt: number; of: string }[];
+    };
+    response: {
+      results: ('imported' | 'orphan' | 'present' | 'id_taken' | 'pending' | 'no_parent' | 'no_comment' | 'blocked')[];
+    };
+  };
+  /** Import a batch of comments, parents first, and wait until it is applied */
+  'POST /v1/admin/imports/comments': {
+    body: {
+      source: string;
+      run: string;
+      isSent?: boolean;
+      records: {
+        id: string;
+        parentId?: string;
+        target: string;
+        author: { id: string; isUser: boolean; name?: string; picture?: string };
+        text: string;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        createdAt: number;
+        editedAt?: number;
+        turn: number;
+      }[];
+    };
+    response: {
+      results: ('imported' | 'orphan' | 'present' | 'id_taken' | 'pending' | 'no_parent' | 'no_comment' | 'blocked')[];
+    };
+  };
+  /** Import a batch of follows, and wait until it is applied */
+  'POST /v1/admin/imports/follows': {
+    body: {
+      source: string;
+      run: string;
+      isSent?: boolean;
+      records: { userId: string; createdAt: number; of: string }[];
+    };
+    response: {
+      results: ('imported' | 'orphan' | 'present' | 'id_taken' | 'pending' | 'no_parent' | 'no_comment' | 'blocked')[];
+    };
+  };
+  /** Import a batch of likes of targets, and wait until it is applied */
+  'POST /v1/admin/imports/target-likes': {
+    body: {
+      source: string;
+      run: string;
+      isSent?: boolean;
+      records: { userId: string; createdAt: number; of: string }[];
+    };
+    response: {
+      results: ('imported' | 'orphan' | 'present' | 'id_taken' | 'pending' | 'no_parent' | 'no_comment' | 'blocked')[];
+    };
+  };
   /** A projection's lag, its progress in a rebuild, and what its last verification found */
   'GET /v1/admin/projections/:name': {
     params: { name: string };

@@ -1,5 +1,6 @@
 import { defineActor, Type } from '../../../index.ts';
 import { threadAddress } from './addresses.ts';
+import { ImportedComments, ImportedLikes, importComments, importLikes } from './importing.ts';
 import { Decision, decide, report, takeVerdict } from './judging.ts';
 import { setLike, tellLikes } from './likes.ts';
 import { type ThreadState, threadCollections } from './stored.ts';
@@ -23,6 +24,8 @@ export const thread = defineActor({
       schema: Type.Object({ id: Type.String(), reason: Type.Optional(Type.String()) }),
       handle: (context, { id, reason }) => report(context, id, reason),
     },
+    import: { schema: ImportedComments, handle: (context, given) => importComments(context, given) },
+    importLikes: { schema: ImportedLikes, handle: (context, given) => importLikes(context, given) },
     decide: { schema: Decision, handle: (context, given) => decide(context, given) },
     verdict: { schema: threadAddress.schemas.verdict, handle: (context, given) => takeVerdict(context, given) },
   },

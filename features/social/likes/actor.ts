@@ -1,5 +1,6 @@
 import { type ActorContext, collection, defineActor, Type } from '../../../index.ts';
 import { Nothing, UserId } from '../../common/index.ts';
+import { Marks, sendReceipt } from '../../imports/receipts.ts';
 import { gatherLike, inbox, type LikeNews } from '../../notifications/index.ts';
 
 const HOUR_MS = 3_600_000;
@@ -46,6 +47,24 @@ function addLike(context: Context, userId: string): void {
   state.count++;
   if (latest?.[0] === hourOf(likedAt)) latest[1]++;
   else if (state.hours.push([hourOf(likedAt), 1]) === 1) scheduleAging(context);
+}
+
+/** Each keeps its own time, so only those of the last day count as recent. */
+function importLikes(context: Context, { items }: Marks): void {
+  const { state, entries, now } = context;
+  const hours = new Map(state.hours);
+  for (const { ticket, userId, at } of items) {
+    const wasThere = entries.likers.has(userId);
+    sendReceipt(context, ticket, { wasThere });
+    if (wasThere) continue;
+    const likedAt = Math.min(at, now);
+    const hour = hourOf(likedAt);
+    entries.likers.set(userId, [++state.sequence, likedAt]);
+    state.count++;
+    if (hour * HOUR_MS + RECENT_FOR_MS > now) hours.set(hour, (hours.get(hour) ?? 0) + 1);
+  }
+  state.hours = [...hours].sort(([a], [b]) => a - b);
+  scheduleAging(context);
 }
 
 export function removeLike({ state, entries }: Context, userId: string, [, likedAt]: Like): void {
@@ -97,6 +116,7 @@ export const targetLikes = defineActor({
         if (owner && owner.id !== userId) gatherForOwner(context, owner, userId, liked);
       },
     },
+    import: { schema: Marks, handle: (context, given) => importLikes(context, given) },
     tellOwner: { schema: Nothing, handle: tellOwner },
     age: {
       schema: Nothing,

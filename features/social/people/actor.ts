@@ -1,5 +1,6 @@
 import { type ActorContext, collection, defineActor, type NodeServices, Type } from '../../../index.ts';
 import { Nothing, UserId } from '../../common/index.ts';
+import { Marks, sendReceipt } from '../../imports/receipts.ts';
 import { inbox } from '../../notifications/index.ts';
 
 /** Each holds the time when it began. */
@@ -30,6 +31,19 @@ export const person = defineActor({
         followers.set(by, context.acceptedAt);
         context.state.followerCount++;
         context.send(inbox, context.key, 'followed', { by });
+      },
+    },
+    import: {
+      schema: Marks,
+      handle(context, { items }) {
+        const { followers, blocked } = context.entries;
+        for (const { ticket, userId, at } of items) {
+          const [isBlocked, wasThere] = [blocked.has(userId), followers.has(userId)];
+          sendReceipt(context, ticket, isBlocked ? { refusal: 'blocked' } : { wasThere });
+          if (isBlocked || wasThere) continue;
+          followers.set(userId, at);
+          context.state.followerCount++;
+        }
       },
     },
     dropFollower: { schema: Other, handle: (context, { userId }) => dropFollower(context, userId) },
