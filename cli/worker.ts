@@ -57,6 +57,8 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
     const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };
     setInterval(() => host.marker.beat(), BEAT_EVERY_MS).unref();
     if (role === 'processor') {
+      // Node loads fetch on first use, which an effect's turn should not be charged for.
+      await fetch('data:,');
       stepper = await createShard(app, { ...services, ids: new Ids(setup.idKey) }, host);
     } else {
       const cache = redis

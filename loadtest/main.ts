@@ -1,5 +1,6 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { bigTarget } from './big-target.ts';
 import { chat } from './chat.ts';
 import { importComments } from './import.ts';
 import { MODES, type Mode } from './lab/installation.ts';
@@ -30,6 +31,14 @@ program
   .addOption(mode('embedded'))
   .option('--kills <count>', 'times to kill -9 and restart every node on the way', count, 0)
   .action(replay);
+program
+  .command('big-target')
+  .description('costs on a target with a million comments beside one with 10,000, and the cached hot page')
+  .addOption(mode('postgres'))
+  .option('--comments <count>', 'under the big target', count, 1_000_000)
+  .option('--rounds <count>', 'of each measurement', count, 3)
+  .option('--seconds <count>', 'of each round', count, 10)
+  .action(bigTarget);
 program
   .command('chat')
   .description('support sessions at once against a service that takes 200 ms, checking every reply')

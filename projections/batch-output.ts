@@ -11,6 +11,7 @@ import { TableWrites } from './table-writes.ts';
 /** What one call of `apply` recorded. */
 export class BatchOutput implements Output {
   readonly frames = new FrameBuilder();
+  readonly retractions = new Map<string, string[]>();
   readonly warmings: Warming[] = [];
   readonly #projection: Projection;
   readonly #tables = new Map<string, TableWrites>();
@@ -48,6 +49,10 @@ export class BatchOutput implements Output {
       throw new DefinitionError(subject, `it publishes on a "${kind}" channel`, `List "${kind}" under "channels".`);
     }
     this.frames.add(channel, event && JSON.stringify(event));
+  }
+
+  retract(channel: string, id: string): void {
+    getOrCreate(this.retractions, channel, () => []).push(id);
   }
 
   warm<Key>(view: View<Key, unknown>, key: Key, when: 'always' | 'ifRead' = 'always'): void {

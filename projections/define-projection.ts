@@ -28,6 +28,8 @@ export interface Output {
   sql(text: string, params?: readonly unknown[]): void;
   /** Raises the channel's version, which drops its cached pages, and pushes the event if there is one. */
   publish(channel: string, event?: ChannelEvent): void;
+  /** Takes the earlier events that have this `id` out of the channel's history, so that no resume replays them. */
+  retract(channel: string, id: string): void;
   /** In a cluster, puts the page into Redis after the commit: always, or only if it was read in the last minute. */
   warm<Key>(view: View<Key, unknown>, key: Key, when?: 'always' | 'ifRead'): void;
 }

@@ -1,6 +1,6 @@
 import type { Clock } from '../platform/clock.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
-import type { Frame } from '../platform/store/channels.ts';
+import { type Frame, retraction } from '../platform/store/channels.ts';
 import { childTraceparent } from '../platform/telemetry/spans.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import { sourcesOf } from './change-set.ts';
@@ -44,5 +44,10 @@ export async function follow(tx: Sql, projecting: Projecting, copy: number): Pro
   await runAll(tx, [...output.statements(), ...page.advance]);
   const publishing = output.frames.statement(channelHistory, clock());
   const frames = publishing ? output.frames.frames(await tx.query(publishing.text, publishing.params)) : [];
+  // After publishing, whose lock on each channel keeps other writers away from its frames.
+  await runAll(
+    tx,
+    [...output.retractions].map(([channel, ids]) => retraction(channel, ids, frames)),
+  );
   return { page, frames, spans, warmings: output.warmings };
 }

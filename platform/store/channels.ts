@@ -103,3 +103,16 @@ export async function hasFrames(sql: Sql, channel: string, after: number, upTo: 
   const [found] = await sql.query<{ count: number }>(`select count(*) ${FRAMES_BETWEEN}`, [channel, after, upTo]);
   return found?.count === upTo - after;
 }
+
+/** Removes the events with these ids from the channel's frames, apart from one that was just published. */
+export function retraction(channel: string, ids: readonly string[], published: readonly Frame[]): Statement {
+  return {
+    text: `update hubbub.frames set events = (
+        select '[' || coalesce(string_agg(event::text, ',' order by place), '') || ']'
+        from json_array_elements(events::json) with ordinality as listed(event, place)
+        where not coalesce(event ->> 'id' = any($2::text[]), false))
+      where channel = $1 and version <> $3
+        and (cardinality($2::text[]) > 8 or exists (select from unnest($2::text[]) id where strpos(events, to_json(id)::text) > 0))`,
+    params: [channel, ids, published.find((frame) => frame.channel === channel)?.version ?? -1],
+  };
+}

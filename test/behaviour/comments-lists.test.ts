@@ -285,3 +285,22 @@ test('a rename shows on comments already listed, and a cleared name stays cleare
     );
   }
 });
+
+test("a removed comment's text is not replayed to a socket that resumes from before it", async () => {
+  const target = unique();
+  const live = await hubbub.second.socket();
+  await live.subscribe(`target:${target}`);
+  const [removed, kept] = await Promise.all([api.post(target, 'regretted'), api.post(target, 'kept "\\ 茶')]);
+  await eventually(() => expect(live.events).toHaveLength(2));
+  await hubbub.first.settle('DELETE', `/v1/comments/${removed}`, { as: 'ann' });
+  await eventually(() => expect(live.events.at(-1).kind).toBe('comment.removed'));
+
+  const late = await hubbub.second.socket();
+  expect((await late.subscribe(`target:${target}`, '0')).resumed).toBe(true);
+  await eventually(() =>
+    expect(late.events).toMatchObject([
+      { kind: 'comment.added', id: kept, text: 'kept "\\ 茶' },
+      { kind: 'comment.removed', id: removed },
+    ]),
+  );
+});

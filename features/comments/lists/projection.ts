@@ -41,6 +41,7 @@ function applyComment(change: Change<StoredComment>, tally: Tally | undefined, o
   if (JSON.stringify(content) === JSON.stringify(publicPart(before))) return undefined;
   if (content) out.upsert('comments', { id, target }, { root_id: rootColumn(change), place, content });
   else out.delete('comments', { id, target });
+  if (isVisible(before) && !isVisible(after)) out.retract(targetChannel(target), id);
   out.publish(targetChannel(target), eventOf(change, tally));
   return target;
 }
