@@ -14,10 +14,13 @@ import { type Processor, startProcessor } from '../processor/processor.ts';
 import { type Projections, startProjections } from '../projections/projections.ts';
 import { ViewCache } from '../projections/view-cache.ts';
 import { Ids } from '../protocol/ids.ts';
+import { watchActivity } from './admin/activity.ts';
 import { adminRoutes } from './admin/admin-routes.ts';
 import { BacklogWatch } from './admin/backlog-watch.ts';
+import { serveConsole } from './admin/console.ts';
 import { serveMetrics } from './admin/metrics-route.ts';
 import { Roster } from './admin/roster.ts';
+import type { ActivitySample } from './admin/schemas.ts';
 import type { App } from './app.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
@@ -55,6 +58,7 @@ interface NodeParts {
   tokens: Tokens;
   backlogs: BacklogWatch;
   roster: Roster;
+  samples: ActivitySample[];
 }
 
 /** Ready means able to do some of its work: an ingress with only the log still takes writes. */
@@ -84,7 +88,7 @@ function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFat
 
 async function serveApp(
   server: FastifyInstance,
-  { health, tokens, backlogs, roster }: NodeParts,
+  { health, tokens, backlogs, roster, samples }: NodeParts,
   options: NodeOptions,
 ) {
   const { app, backends, groups, clock, telemetry, cleanup } = options;
@@ -96,7 +100,7 @@ async function serveApp(
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
-    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster }), ...userRoutes(app)],
+    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster, samples }), ...userRoutes(app)],
     adminDb: guardDatabase(backends.adminDb ?? backends.db),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
@@ -104,6 +108,7 @@ async function serveApp(
   });
   cleanup.add(() => ingress.stop());
   if (groups.includes('reads')) serveWidgets(server);
+  if (groups.includes('admin')) serveConsole(server);
   if (groups.includes('admin')) serveExport(server, backends, tokens, telemetry.logger);
   for (const feature of app.features) {
     const stop = await feature.start?.(ingress.node);
@@ -122,6 +127,8 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   if (processor) cleanup.add(startEraser(options, processor));
   const roster = new Roster(backends.shared.bus, roles, processor);
   cleanup.add(() => roster.stop());
+  const activity = watchActivity(backends.shared.bus, metrics, backlogs, clock);
+  cleanup.add(() => activity.stop());
   const server = await createServer({
     ...app.config,
     logger,
@@ -131,7 +138,7 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   serveMetrics(server, { app, backends, backlogs, tokens, secrets, clock, metrics });
   // Only now, so that probes and scrapes do not count towards availability.
   measureRoutes(server, metrics);
-  const parts = { health, tokens, backlogs, roster };
+  const parts = { health, tokens, backlogs, roster, samples: activity.samples };
   const ingress = roles.includes('ingress') ? await serveApp(server, parts, options) : undefined;
   await Promise.all([server.ready(), backends.workersReady()]);
 

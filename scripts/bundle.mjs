@@ -19,7 +19,10 @@ await build({
   entryPoints: {
     'widgets/comments': 'web/widgets/comments/main.tsx',
     'widgets/chat': 'web/widgets/chat/main.tsx',
+    'console/main': 'web/console/main.tsx',
+    'console/index': 'web/console/index.html',
   },
+  loader: { '.html': 'copy' },
   outdir: 'dist/public',
   tsconfig: 'web/tsconfig.json',
   bundle: true,

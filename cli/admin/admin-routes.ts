@@ -1,15 +1,24 @@
+import { Type } from 'typebox';
 import { defineRoute, type Route } from '../../ingress/define-route.ts';
 import type { App } from '../app.ts';
 import { actorRoutes } from './actor-routes.ts';
 import type { BacklogWatch } from './backlog-watch.ts';
+import { consoleRoutes } from './console.ts';
 import { deadLetterRoutes } from './dead-letter-routes.ts';
 import { eventRoute } from './event-route.ts';
 import { projectionRoutes } from './projection-routes.ts';
 import type { Roster } from './roster.ts';
-import { ADMIN, StatusSchema } from './schemas.ts';
+import { type ActivitySample, ActivitySchema, ADMIN, StatusSchema } from './schemas.ts';
 import { loadStatus } from './status.ts';
 
-export function adminRoutes({ app, backlogs, roster }: { app: App; backlogs: BacklogWatch; roster: Roster }): Route[] {
+interface AdminParts {
+  app: App;
+  backlogs: BacklogWatch;
+  roster: Roster;
+  samples: ActivitySample[];
+}
+
+export function adminRoutes({ app, backlogs, roster, samples }: AdminParts): Route[] {
   const status = defineRoute({
     ...ADMIN,
     path: '/v1/admin/status',
@@ -27,6 +36,14 @@ export function adminRoutes({ app, backlogs, roster }: { app: App; backlogs: Bac
   const { partitions } = app.config;
   return [
     status,
+    defineRoute({
+      ...ADMIN,
+      path: '/v1/admin/activity',
+      summary: 'Throughput, latency and backlog of all nodes together, each second of the last three minutes',
+      response: Type.Object({ samples: Type.Array(ActivitySchema) }),
+      handle: () => ({ samples }),
+    }),
+    ...consoleRoutes(app),
     ...actorRoutes(app),
     eventRoute(partitions),
     ...deadLetterRoutes(partitions),

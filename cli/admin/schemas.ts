@@ -147,6 +147,24 @@ export const EventSchema = Type.Object({
   deadLetter: Nullable(DeadLetterSchema),
 });
 
+export const ActivitySchema = Type.Object({
+  at: Time,
+  acceptedPerSecond: Type.Number(),
+  handledPerSecond: Type.Number({ description: "Events, and also actors' messages, timers and results of effects." }),
+  failedPerSecond: Type.Number(),
+  visibleMedianMs: Nullable(Type.Number({ description: 'From accept to projected row. Null if none was projected.' })),
+  visibleP99Ms: Nullable(Type.Number()),
+  backlog: Nullable(Count),
+});
+
+export const ConsoleSchema = Type.Object({
+  user: Type.Object({ id: Text, name: Nullable(Text), roles: Type.Array(Text) }),
+  features: Type.Array(Text),
+  actorTypes: Type.Array(Text, { description: 'Empty without the role admin.' }),
+  jaegerUrl: Nullable(Text),
+});
+
+export type ActivitySample = Static<typeof ActivitySchema>;
 export type Status = Static<typeof StatusSchema>;
 export type ProjectionReport = Static<typeof ProjectionSchema>;
 export type ActorReport = Static<typeof ActorSchema>;

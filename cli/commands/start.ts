@@ -17,6 +17,7 @@ import { loadSecret } from '../secret.ts';
 
 /** Whatever is unfinished by then is safe in the log. */
 const STOP_LIMIT_MS = 9000;
+const LINK_LIFETIME_HOURS = 12;
 
 async function listen(server: FastifyInstance, { host, port }: Environment): Promise<string> {
   await server.listen({ host, port, backlog: 8192 }).catch((error) => {
@@ -29,17 +30,27 @@ async function listen(server: FastifyInstance, { host, port }: Environment): Pro
   return `http://${shownHost}:${(server.server.address() as AddressInfo).port}`;
 }
 
+const isLoopback = ({ host }: Environment) => ['127.0.0.1', 'localhost', '::1'].includes(host);
 const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 // Logs travel, so a token is printed only where it is of no use to anyone else: on loopback, under a made-up secret.
 function curlLine(address: string, app: App, environment: Environment, secret: string): string {
   const example = app.features.find((feature) => feature.example)?.example;
-  const isLocal = !environment.secret && ['127.0.0.1', 'localhost', '::1'].includes(environment.host);
+  const isLocal = !environment.secret && isLoopback(environment);
   if (!example || !isLocal || !environment.routes.includes('writes')) return `curl ${address}/readyz`;
   const token = signToken(secret, { sub: 'demo', name: 'Demo' });
   const headers = [`Authorization: Bearer ${token}`, 'Content-Type: application/json', 'Prefer: wait=5'];
   const options = [...headers.map((header) => `-H ${quoted(header)}`), `-d ${quoted(JSON.stringify(example.body))}`];
   return `curl ${address}${example.path} ${options.join(' ')}`;
+}
+
+/** A terminal has a person at it. A pipe or a file is a log, which must not hold an admin's token. */
+function consoleLine(address: string, environment: Environment, secret: string): string[] {
+  if (!environment.roles.includes('ingress') || !environment.routes.includes('admin')) return [];
+  if (!process.stdout.isTTY || environment.kafka || !isLoopback(environment)) return [`Console: ${address}/console`];
+  const claims = { sub: 'operator', name: 'Operator', roles: ['admin', 'moderator', 'agent'] } as const;
+  const token = signToken(secret, claims, LINK_LIFETIME_HOURS * 3600);
+  return [`Console (this link signs you in for ${LINK_LIFETIME_HOURS} hours):`, `${address}/console#token=${token}`];
 }
 
 /** Serves until SIGTERM or SIGINT. */
@@ -85,7 +96,12 @@ export async function start(): Promise<void> {
     });
     if (!stopping.signal.aborted) {
       const address = await listen(server, environment);
-      console.log(`Hubbub is listening on ${address}\nTry it:\n${curlLine(address, app, environment, secret)}`);
+      const hints = [
+        ...consoleLine(address, environment, secret),
+        'Try it:',
+        curlLine(address, app, environment, secret),
+      ];
+      console.log([`Hubbub is listening on ${address}`, ...hints].join('\n'));
     }
     await stopped;
   } finally {

@@ -39,6 +39,7 @@ export const EngineConfigSchema = Type.Object({
   origins: Type.Optional(Type.Array(Type.String({ pattern: '^https?://[^/]+$' }))),
   trustedProxies: Type.Optional(Type.Array(Type.String({ pattern: '^[0-9a-fA-F.:]+(/\\d+)?$' }))),
   jwks: Type.Optional(Jwks),
+  jaegerUrl: Type.Optional(webUrl),
   webhooks: Type.Optional(Type.Array(Webhook)),
   sockets: Type.Optional(
     Type.Object({
@@ -72,6 +73,7 @@ export function withDefaults(options: EngineOptions) {
     origins: options.origins ?? [],
     trustedProxies: options.trustedProxies ?? [],
     jwks: options.jwks,
+    jaegerUrl: options.jaegerUrl,
     webhooks: options.webhooks ?? [],
     sockets: {
       maxFrameBytes: options.sockets?.maxFrameBytes ?? 16_384,

@@ -14,7 +14,7 @@ const { hubbub, ask, post, admin, call, walk, command, commandJson } = useOperat
 test('every admin route is in the OpenAPI document, and is closed to all but admins', async () => {
   const { paths } = (await hubbub.first.get('/openapi.json')).body;
   const routes = Object.entries(paths).filter(([path]) => path.startsWith('/v1/admin/'));
-  expect(routes).toHaveLength(12);
+  expect(routes).toHaveLength(13);
   const almostAdmin = tokenFor('ann', { roles: ['moderator', 'agent', 'service'] });
   for (const [path, methods] of routes) {
     const send = (token) =>

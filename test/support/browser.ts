@@ -90,14 +90,14 @@ export const expectTexts = (locator, texts) =>
   eventually(async () => expect(await locator.allTextContents()).toEqual(texts));
 
 /** No axe violation and no sideways scrolling, light and wide, then dark and narrow. SCREENSHOTS=folder keeps all four. */
-export async function expectPresentable(page, name: string) {
+export async function expectPresentable(page, name: string, wide = WIDE) {
   const folder = process.env.SCREENSHOTS;
   const looks = [
-    ['light', WIDE],
+    ['light', wide],
     ['dark', NARROW],
     ...(folder
       ? [
-          ['dark', WIDE],
+          ['dark', wide],
           ['light', NARROW],
         ]
       : []),
@@ -129,5 +129,5 @@ export async function expectPresentable(page, name: string) {
     expect(found, `${name}, ${colorScheme}, ${size.width} px`).toEqual({ violations: [], overflowPx: 0 });
   }
   await page.emulateMedia({ colorScheme: 'light' });
-  await page.setViewportSize(WIDE);
+  await page.setViewportSize(wide);
 }

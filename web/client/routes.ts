@@ -2,6 +2,20 @@
 
 /** Routes that answer by themselves. */
 export interface Calls {
+  /** Throughput, latency and backlog of all nodes together, each second of the last three minutes */
+  'GET /v1/admin/activity': {
+    response: {
+      samples: {
+        at: string;
+        acceptedPerSecond: number;
+        handledPerSecond: number;
+        failedPerSecond: number;
+        visibleMedianMs: number | null;
+        visibleP99Ms: number | null;
+        backlog: number | null;
+      }[];
+    };
+  };
   /** List the actors of a type, by key */
   'GET /v1/admin/actors/:type': {
     params: { type: string };
@@ -478,6 +492,17 @@ export interface Calls {
       revision: number;
     };
   };
+  /** Who the caller is, and what the console can show them */
+  'GET /v1/console': {
+    response: {
+      user: { id: string; name: string | null; roles: string[] };
+      features: string[];
+      actorTypes: string[];
+      jaegerUrl: string | null;
+    };
+  };
+  /** Get a token without roles for the caller's stand-in in the playground */
+  'POST /v1/console/visitor': { response: { token: string } };
   /** Read the outcome of one of the caller's writes */
   'GET /v1/events/:eventId': {
     params: { eventId: string };

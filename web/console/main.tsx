@@ -1,0 +1,16 @@
+import { render } from 'preact';
+import theme from '../shared/theme.css';
+import { account } from './account.ts';
+import { followLinks } from './place.ts';
+import { Console } from './shell.tsx';
+import parts from './styles/parts.css';
+import screens from './styles/screens.css';
+import shell from './styles/shell.css';
+
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(theme + shell + parts + screens);
+document.adoptedStyleSheets = [sheet];
+
+account.start();
+followLinks();
+render(<Console />, document.body.appendChild(document.createElement('div')));

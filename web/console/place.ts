@@ -1,0 +1,29 @@
+// The address holds the screen and what it shows, so any view can be linked to and reloaded.
+import { Store } from '../shared/store.ts';
+
+export type Query = Record<string, string | undefined>;
+export const place = new Store();
+
+export const currentScreen = (): string => location.pathname.split('/')[2] ?? '';
+export const currentQuery = (): Query => Object.fromEntries(new URLSearchParams(location.search));
+
+export function linkTo(screen: string, query: Record<string, string | null | undefined> = {}): string {
+  const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]));
+  return `/console/${screen}${search.size > 0 ? `?${search}` : ''}`;
+}
+
+export function go(address: string): void {
+  history.pushState(null, '', address);
+  place.changed();
+}
+
+export function followLinks(): void {
+  addEventListener('popstate', () => place.changed());
+  addEventListener('click', (event) => {
+    const link = (event.target as Element).closest('a');
+    const address = link?.getAttribute('href');
+    if (!address?.startsWith('/console') || link?.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(address);
+  });
+}
