@@ -54,7 +54,7 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
     migrations: new URL('./migrations', import.meta.url),
     async startWorker({ db, logger }) {
       bot.logger = logger;
-      await warmUp(bot);
+      warmUp(bot);
       model = new Model(await loadOrTrain(db, logger, bot.examples), bot.threshold);
     },
   });
