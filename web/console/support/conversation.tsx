@@ -43,7 +43,12 @@ function Messages({ messages }: { messages: ChatMessage[] }) {
   const log = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
-    if (isAtEnd.current && messages.length > 0) log.current?.scrollTo(0, log.current.scrollHeight);
+    const box = log.current;
+    if (!box || messages.length === 0) return;
+    // It reports once at the start, and again when a growing reply or a phone's keyboard takes room.
+    const observer = new ResizeObserver(() => isAtEnd.current && box.scrollTo(0, box.scrollHeight));
+    observer.observe(box);
+    return () => observer.disconnect();
   }, [messages.length]);
   return (
     <div
@@ -183,7 +188,9 @@ export function Conversation({ id }: { id: string }) {
                     }
                   </Status>
                 </span>
-                <Moves {...session} />
+                <div class="row">
+                  <Moves {...session} />
+                </div>
               </div>
               <Facts
                 of={{
