@@ -10,9 +10,16 @@ import { runWrk } from './lab/wrk.ts';
 const COMMENTS_PER_TARGET = 100;
 const WARM_UP_SECONDS = 3;
 /** More than any server here can take, so that no request is sent twice. */
-const USERS_PER_SECOND = 40_000;
-/** The better of those tried for each number of keys. On one key, more connections only queue for its row. */
+const LIKES_PER_SECOND = 30_000;
+/** On one key, more connections only queue for its row. PEER_POOL_SIZE tries another. */
 const peerPoolSize = (keyCount: number) => (keyCount === 1 ? 4 : 32);
+
+/** Hubbub stores a profile for each user whom it has not seen, and both servers cache the tokens that they have checked. */
+const WORKLOADS = [
+  { name: '10,000 comments, 5,000 users', keyCount: 10_000, userCount: 5000 },
+  { name: '10,000 comments, a new user each time', keyCount: 10_000, userCount: undefined },
+  { name: 'One comment, a new user each time', keyCount: 1, userCount: undefined },
+];
 
 export interface LikesOptions {
   mode: Mode;
@@ -34,16 +41,16 @@ async function measure(
   options: LikesOptions,
 ): Promise<number> {
   const { connections } = options;
-  // A large prime stride, so that neighbouring requests go to unrelated comments.
-  const requests = tokens.map((token, index) => ({
+  // A large prime stride, so that neighbouring requests go to unrelated comments. No user likes one twice.
+  const requests = upTo((WARM_UP_SECONDS + options.seconds) * LIKES_PER_SECOND).map((index) => ({
     method: 'PUT',
-    path: `/v1/comments/${commentIds[(index * 7919) % commentIds.length]}/like`,
-    token,
+    path: `/v1/comments/${commentIds[(index * 7919 + Math.floor(index / tokens.length)) % commentIds.length]}/like`,
+    token: tokens[index % tokens.length],
   }));
   let sentCount = 0;
   let perSecond = 0;
   for (const [phase, seconds] of [WARM_UP_SECONDS, options.seconds].entries()) {
-    const planned = requests.splice(0, seconds * USERS_PER_SECOND);
+    const planned = requests.splice(0, seconds * LIKES_PER_SECOND);
     const { okCount, refusedCount, socketErrorCount, startedAt } = await runWrk(url, planned, { seconds, connections });
     if (okCount + refusedCount >= planned.length) throw new Error('The server took more likes than were prepared.');
     if (refusedCount + socketErrorCount > 0) console.log(`${refusedCount} refused, ${socketErrorCount} socket errors`);
@@ -106,27 +113,19 @@ async function measurePeer(keyCount: number, tokens: string[], options: LikesOpt
 
 export async function likes(options: LikesOptions): Promise<void> {
   const { mode, rounds, seconds, connections } = options;
-  console.log(
-    `${machine()}\n${rounds} rounds of ${seconds} s over ${connections} connections; each like is a new user's`,
-  );
-  const tokens = upTo((WARM_UP_SECONDS + seconds) * USERS_PER_SECOND).map((user) => tokenFor(`user-${user}`));
+  console.log(`${machine()}\n${rounds} rounds of ${seconds} s over ${connections} connections`);
+  const allTokens = upTo((WARM_UP_SECONDS + seconds) * LIKES_PER_SECOND).map((user) => tokenFor(`user-${user}`));
   const rows: string[][] = [];
-  for (const keyCount of [10_000, 1]) {
+  for (const { name, keyCount, userCount } of WORKLOADS) {
+    const tokens = allTokens.slice(0, userCount);
     const hubbub: number[] = [];
     const peer: number[] = [];
     for (const round of upTo(rounds)) {
       hubbub.push(await measureHubbub(keyCount, tokens, options));
       peer.push(await measurePeer(keyCount, tokens, options));
-      console.log(
-        `${whole(keyCount)} keys, round ${round + 1}: Hubbub ${whole(hubbub[round] ?? 0)}, peer ${whole(peer[round] ?? 0)}`,
-      );
+      console.log(`${name}, round ${round + 1}: Hubbub ${whole(hubbub[round] ?? 0)}, peer ${whole(peer[round] ?? 0)}`);
     }
-    rows.push([
-      whole(keyCount),
-      withSpread(hubbub),
-      withSpread(peer),
-      `${(median(hubbub) / median(peer)).toFixed(2)}x`,
-    ]);
+    rows.push([name, withSpread(hubbub), withSpread(peer), `${(median(hubbub) / median(peer)).toFixed(2)}x`]);
   }
-  printTable(['Keys', `Hubbub (${mode}), likes a second`, 'One statement a like', 'Ratio'], rows);
+  printTable(['Likes on', `Hubbub (${mode}), likes a second`, 'One statement a like', 'Ratio'], rows);
 }

@@ -1,31 +1,56 @@
-import { LRUCache } from 'lru-cache';
+const ENTRY_OVERHEAD_BYTES = 100;
+const ACTOR_OVERHEAD_BYTES = 300;
 
-const OVERHEAD_BYTES = 150;
+// Strings cost their own length, whereas a small Buffer keeps a whole pool slab alive.
+type Generation = Map<string, Map<string, string>>;
 
-/** What the database holds for recently used entries, absent ones included. Valid while the fence holds. */
+/**
+ * What the database holds for recently used entries, absent ones included. Valid while the fence holds.
+ * It keeps two generations and drops the older one whole: a general LRU took a tenth of a worker's time.
+ */
 export class EntryCache {
-  // Strings cost their own length, whereas a small Buffer keeps a whole pool slab alive.
-  readonly #values: LRUCache<string, string>;
+  readonly #generationBytes: number;
+  #young: Generation = new Map();
+  #old: Generation = new Map();
+  #youngBytes = 0;
 
   constructor(maxBytes: number) {
-    this.#values = new LRUCache({
-      maxSize: maxBytes,
-      sizeCalculation: (value, key) => OVERHEAD_BYTES + key.length + value.length,
-    });
+    this.#generationBytes = maxBytes / 2;
   }
 
   /** Null if the entry is known to be absent, undefined if nothing is known. */
   get(actor: string, entry: string): Buffer | null | undefined {
-    const value = this.#values.get(`${actor}\0${entry}`);
-    if (value === undefined) return undefined;
+    let value = this.#young.get(actor)?.get(entry);
+    if (value === undefined) {
+      value = this.#old.get(actor)?.get(entry);
+      if (value === undefined) return undefined;
+      this.#keep(actor, entry, value);
+    }
     return value === '' ? null : Buffer.from(value, 'latin1');
   }
 
   set(actor: string, entry: string, value: Buffer | null): void {
-    this.#values.set(`${actor}\0${entry}`, value ? value.toString('latin1') : '');
+    this.#keep(actor, entry, value ? value.toString('latin1') : '');
   }
 
   clear(): void {
-    this.#values.clear();
+    this.#young = new Map();
+    this.#old = new Map();
+    this.#youngBytes = 0;
+  }
+
+  #keep(actor: string, entry: string, value: string): void {
+    let entries = this.#young.get(actor);
+    if (!entries) {
+      entries = new Map();
+      this.#young.set(actor, entries);
+      this.#youngBytes += ACTOR_OVERHEAD_BYTES + actor.length;
+    }
+    this.#youngBytes += value.length - (entries.get(entry)?.length ?? -(ENTRY_OVERHEAD_BYTES + entry.length));
+    entries.set(entry, value);
+    if (this.#youngBytes < this.#generationBytes) return;
+    this.#old = this.#young;
+    this.#young = new Map();
+    this.#youngBytes = 0;
   }
 }

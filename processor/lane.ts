@@ -15,7 +15,9 @@ const BATCH_BYTES = 4 * 2 ** 20;
 const POLL_EVERY_MS = 500;
 /** A batch of this many means that more are coming, and that waiting for them is cheaper than many small commits. */
 const BUSY_ITEMS = 4;
-const GATHER_MS = 20;
+const SHORTEST_GATHER_MS = 10;
+const LONGEST_GATHER_MS = 50;
+const GATHER_MS_PER_ITEM = 0.2;
 
 export interface LaneServices {
   startShard: StartStepper<ShardInput, ShardResult>;
@@ -122,7 +124,8 @@ export class Lane {
     if (queues === this.#queues) this.#advance(result.nextOffsets);
     if (isCutShort) return { againInMs: 0 };
     const againInMs = Math.min(result.nextDueInMs, this.#nextPollAt - performance.now());
-    return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS || behind.length > 0 ? GATHER_MS : 0 };
+    const gatherMs = Math.min(SHORTEST_GATHER_MS + GATHER_MS_PER_ITEM * result.itemCount, LONGEST_GATHER_MS);
+    return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS || behind.length > 0 ? gatherMs : 0 };
   }
 
   #advance(nextOffsets: ReadonlyMap<number, number>): void {

@@ -8,7 +8,9 @@ import type { ProjectorInput, ProjectorResult } from './projector.ts';
 
 const POLL_EVERY_MS = 500;
 const BUSY_CHANGES = 8;
-const GATHER_MS = 50;
+/** Larger batches merge more changes to each row and channel, so a busy worker waits a millisecond a change, within these. */
+const SHORTEST_GATHER_MS = 50;
+const LONGEST_GATHER_MS = 200;
 /** Each new try costs the worker's other projections a restart, so tries grow rare. */
 const FIRST_SUSPENSION_MS = 60_000;
 const LONGEST_SUSPENSION_MS = 3_600_000;
@@ -56,7 +58,11 @@ function driveWorker(
     relayReport(report, bus, telemetry);
     if (wantsPoll) nextPollAt = 0;
     if (hasMore) return { againInMs: 0 };
-    return { againInMs: nextPollAt - performance.now(), gatherMs: changeCount >= BUSY_CHANGES ? GATHER_MS : 0 };
+    return {
+      againInMs: nextPollAt - performance.now(),
+      gatherMs:
+        changeCount >= BUSY_CHANGES ? Math.min(Math.max(changeCount, SHORTEST_GATHER_MS), LONGEST_GATHER_MS) : 0,
+    };
   });
   const projector = startProjector(name, () => pump.wake());
   const stopListening = onHint(bus, 'changes', (sources) => {

@@ -6,10 +6,13 @@ const CHECK_LENGTH = 6;
 export const ID_LENGTH = BODY_LENGTH + CHECK_LENGTH;
 const EVENT_ID = /^[0-9a-f]{47}$/;
 
+// Small integers convert many times faster than a whole timestamp.
+const hex6 = (value: number) => (value | 0).toString(16).padStart(6, '0');
+
 /** 32 hex digits that start with the time, so that the outcome index grows at one end. */
 export function newEnvelopeId(now: number): string {
   const random = randomUUID();
-  return now.toString(16).padStart(12, '0') + random.slice(0, 8) + random.slice(24);
+  return hex6(Math.floor(now / 2 ** 24)) + hex6(now % 2 ** 24) + random.slice(0, 8) + random.slice(24);
 }
 
 /** The id of the `index`th thing that one message gives rise to. */

@@ -7,7 +7,7 @@ const REMEMBERED_USERS = 200_000;
 /** The largest sightings, this many times, still fit one event. */
 const SIGHTINGS_PER_EVENT = 90;
 const MAX_WAITING = 20_000;
-const LONGEST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 300;
 
 /** Passes on what tokens say of their users: once for each token, and many to an event. */
 export class TokenFeed {
@@ -41,7 +41,7 @@ export class TokenFeed {
       this.#waiting = [];
       await Promise.all(intoEvents(sightings).map((group) => this.#send(group)));
       // The more that arrive, the longer they gather.
-      if (this.#waiting.length > 1) await sleep(Math.min(this.#waiting.length, LONGEST_PAUSE_MS));
+      if (this.#waiting.length > 1) await sleep(Math.min(5 * this.#waiting.length, LONGEST_PAUSE_MS));
     }
     this.#sending = undefined;
   }

@@ -30,7 +30,8 @@ function arrayElement(item: unknown): string | number {
   if (item === null || item === undefined) return 'NULL';
   if (Array.isArray(item)) return arrayLiteral(item);
   if (item instanceof Uint8Array) throw new TypeError('An array of bytes must have one dimension.');
-  return `"${toText(item).replace(/["\\]/g, '\\$&')}"`;
+  const text = toText(item);
+  return `"${text.includes('"') || text.includes('\\') ? text.replace(/["\\]/g, '\\$&') : text}"`;
 }
 
 /** Half the size of the hex text that pg would send, and the server need not parse it. */

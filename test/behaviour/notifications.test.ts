@@ -12,7 +12,7 @@ const { hubbub, write, read, walk, expectBody, comment, setTarget } = useSocial(
 
 const INBOX = '/v1/me/notifications';
 const follow = (user, other, method = 'PUT') => write(user, method, `/v1/users/${other}/follow`);
-// While a comment's likes keep changing, its notice waits for up to a minute.
+// On a loaded machine, a like's notice waits for up to a minute.
 const expectNotices = (user, notices) =>
   eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices), 80_000);
 const expectUnread = (user, count) => expectBody(`${INBOX}/unread`, { count }, user);

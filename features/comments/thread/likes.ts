@@ -4,8 +4,9 @@ import { checkMayAnswer, findComment, refuseMissing } from './save.ts';
 import { stampsOf, type ThreadContext, userKey } from './stored.ts';
 
 const GATHER_MS = 1000;
-const GAP_GROWTH = 4;
-const LONGEST_GAP_MS = 60_000;
+const LONGEST_GATHER_MS = 60_000;
+/** A notice costs more than a like, so the further behind the processor is, the more likes share one. */
+const GATHER_PER_LAG = 100;
 
 export function setLike(context: ThreadContext, id: string, isLiked: boolean): void {
   const { tallies, likes } = context.entries;
@@ -20,21 +21,18 @@ export function setLike(context: ThreadContext, id: string, isLiked: boolean): v
   else likes.delete(key);
   tally.likes += isLiked ? 1 : -1;
   if (!tally.news) {
-    const [toldAt, gapMs] = tally.told ?? [0, 0];
-    context.setTimer(`likes/${id}`, Math.max(context.now + GATHER_MS, toldAt + gapMs), 'tellLikes', { id });
+    const gatherMs = Math.max(GATHER_MS, GATHER_PER_LAG * (context.now - context.acceptedAt));
+    context.setTimer(`likes/${id}`, context.now + Math.min(gatherMs, LONGEST_GATHER_MS), 'tellLikes', { id });
   }
   tally.news = { ...gatherLike(tally.news, userId, isLiked), restricted: stampsOf(context).isRestricted === true };
   tallies.set(id, tally);
 }
 
-/** While likes keep coming, the gap between notices grows. */
 export function tellLikes(context: ThreadContext, id: string): void {
   const { tallies, likes } = context.entries;
   const { news, ...tally } = tallies.get(id) ?? refuseMissing(context);
   const { author, target, status } = findComment(context, id);
-  const [toldAt, gapMs] = tally.told ?? [0, 0];
-  const lastGapMs = context.now - toldAt > 2 * gapMs ? GATHER_MS : gapMs;
-  tallies.set(id, { ...tally, told: [context.now, Math.min(lastGapMs * GAP_GROWTH, LONGEST_GAP_MS)] });
+  tallies.set(id, tally);
   if (!news || status === 'deleted') return;
   const count = tally.likes - Number(likes.has(userKey(id, author.id)));
   context.send(inbox, author.id, 'likes', { target, commentId: id, count, ...news });

@@ -9,9 +9,13 @@ export const refuseMissing = (context: ThreadContext): never =>
 export const findComment = (context: ThreadContext, id: string): StoredComment =>
   context.entries.comments.get(id) ?? refuseMissing(context);
 
-/** Its author may reply to or like a held comment, as they cannot know at its 202 that it will be held. */
-export function checkMayAnswer(context: ThreadContext, { status, author }: StoredComment): void {
-  if (status !== 'visible' && !(status === 'held' && author.id === context.caller.id)) refuseMissing(context);
+/**
+ * Its author may reply to or like a held comment, as they cannot know at its 202 that it will be held. Anyone may if
+ * it waits only because the database was slow, since the answer may sit in the same backlog.
+ */
+export function checkMayAnswer(context: ThreadContext, { status, author, holds }: StoredComment): void {
+  const isOnItsWay = author.id === context.caller.id || holds.every((hold) => hold === 'target');
+  if (status !== 'visible' && !(status === 'held' && isOnItsWay)) refuseMissing(context);
 }
 
 /** By way of the target, which knows its owner and state as they are now, however long the comment was held. */

@@ -55,8 +55,6 @@ export interface Tally {
   replies: number;
   /** What the author has yet to be told of its likes. A timer is set while this is here. */
   news?: LikeNews & { restricted: boolean };
-  /** When the author was last told, and how long the next notice must wait. */
-  told?: [at: number, gapMs: number];
 }
 
 export interface Report {
