@@ -62,7 +62,8 @@ export function writeHandler(route: WriteRoute, { inbox, waits, ids, checks, tra
     let wait: ReturnType<OutcomeWaits['begin']>;
     let eventId: string;
     try {
-      const event = (await route.event(request as never)) as PendingEvent;
+      const addressed = route.event(request as never);
+      const event = (addressed instanceof Promise ? await addressed : addressed) as PendingEvent;
       const partition = inbox.admit(event);
       event.rules = {};
       for (const check of checks) {

@@ -8,6 +8,7 @@ import { COMMENT, CommentId, CommentParams } from './shape.ts';
 import { checkMayManage } from './targets/access.ts';
 import { TargetParams } from './targets/routes.ts';
 import { targetActor } from './targets/target.ts';
+import { newLike } from './thread/likes.ts';
 import { PLACES_PER_MS, timeOf } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
@@ -35,7 +36,7 @@ const onComment = (path: string, summary: string) =>
 
 function like({ node, params }: WriteRequest<{ id: string }>, message: 'like' | 'unlike') {
   shed(node, 'likes');
-  return thread.to(threadOf(node, params.id), message, params);
+  return thread.to(threadOf(node, params.id), message, newLike(node, params.id));
 }
 
 async function pin(request: WriteRequest<{ id: string }>, message: 'pin' | 'unpin') {

@@ -12,9 +12,7 @@ const { hubbub, write, read, walk, expectBody, comment, setTarget } = useSocial(
 
 const INBOX = '/v1/me/notifications';
 const follow = (user, other, method = 'PUT') => write(user, method, `/v1/users/${other}/follow`);
-// On a loaded machine, a like's notice waits for up to a minute.
-const expectNotices = (user, notices) =>
-  eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices), 80_000);
+const expectNotices = (user, notices) => eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices));
 const expectUnread = (user, count) => expectBody(`${INBOX}/unread`, { count }, user);
 const by = (...ids) => ids.map((id) => ({ id }));
 
