@@ -11,12 +11,15 @@ const service = await startService(() => opened.then(() => [200, 'at last']));
 afterAll(service.close);
 const { hubbub, ask, post, admin, call, walk, command, commandJson } = useOperator({}, { SERVICE_URL: service.url });
 
-test('every admin route is in the OpenAPI document, and is closed to all but admins', async () => {
+test("every admin route is in the OpenAPI document, and is closed to all but admins, and to services where users' data is handled", async () => {
   const { paths } = (await hubbub.first.get('/openapi.json')).body;
   const routes = Object.entries(paths).filter(([path]) => path.startsWith('/v1/admin/'));
-  expect(routes).toHaveLength(13);
-  const almostAdmin = tokenFor('ann', { roles: ['moderator', 'agent', 'service'] });
+  expect(routes).toHaveLength(17);
+  const openToServices = ['/v1/admin/users/{id}/data', '/v1/admin/users/{id}/erase', '/v1/admin/erasures/{id}'];
   for (const [path, methods] of routes) {
+    const almostAdmin = tokenFor('ann', {
+      roles: ['moderator', 'agent', ...(openToServices.includes(path) ? [] : ['service'])],
+    });
     const send = (token) =>
       hubbub.first.request(Object.keys(methods)[0].toUpperCase(), path.replaceAll(/[{}]/g, ''), { token });
     expect([(await send(undefined)).status, (await send(almostAdmin)).status], path).toEqual([401, 403]);

@@ -52,6 +52,18 @@ test('without Postgres the last known rules apply, and a target of unknown state
   }, 50_000);
 });
 
+test("a reply that is accepted without Postgres applies, though its parent waits for the target's state", async () => {
+  const path = `${targetPath(unique())}/comments`;
+  postgres.cut();
+  const root = await hubbub.first.request('POST', path, { as: 'ann', body: { text: 'root' } });
+  await hubbub.first.request('POST', path, { as: 'bob', body: { text: 'reply', parentId: root.body.id } });
+  postgres.restore();
+  await eventually(
+    async () => expect((await api.read(path)).items).toMatchObject([{ status: 'visible', replyCount: 1 }]),
+    50_000,
+  );
+});
+
 test('without Redis a node goes on from its own count of repeats', async () => {
   for (const _ of [1, 2]) expect((await send('flood', 'again')).status).toBe(202);
   redis.cut();
