@@ -214,18 +214,23 @@ test('only its owner and agents can read, write, list or follow a session', asyn
 
 test('after kill -9 during lookups, each message is answered once, in order, and never after a takeover', async () => {
   const [patient, takenOver, unlucky] = await Promise.all([1, 2, 3].map(() => openSession(hubbub)));
+  // Each change of owner may repeat a call, under the same key.
+  const calledAtLeast = (customer, count) =>
+    eventually(() => expect(service.callsOf(customer.id, '/order').length).toBeGreaterThanOrEqual(count), 55_000);
   const key = { 'idempotency-key': unique() };
   for (const customer of [patient, takenOver, unlucky]) {
     holdLookups(customer);
     for (const text of ['where is my order', 'hello']) await customer.say(text);
     await customer.say('1001', key);
-    await lookups(customer, 1);
+    await calledAtLeast(customer, 1);
   }
   await patient.say('thanks');
   await act(takenOver, 'claim', asAgent());
+  await Promise.all(hubbub.nodes.map((node) => node.stop('SIGKILL')));
   beforeAnswer.clear();
   beforeAnswer.set(unlucky.id, fail);
-  await hubbub.restart('SIGKILL');
+  const callsBeforeKill = service.callsOf(takenOver.id, '/order').length;
+  await hubbub.restart();
   await patient.say('1001', key);
 
   expect(textsOf(await patient.replies(5)).slice(2)).toEqual([
@@ -235,7 +240,7 @@ test('after kill -9 during lookups, each message is answered once, in order, and
   ]);
   expect(new Set(service.callsOf(patient.id, '/order').map(({ headers }) => headers['webhook-id'])).size).toBe(1);
   expect((await unlucky.replies(4)).at(-1).status).toBe('failed');
-  await lookups(takenOver, 2);
+  await calledAtLeast(takenOver, callsBeforeKill + 1);
   await effectsDrained();
   await takenOver.replies(3);
 }, 180_000);

@@ -2,6 +2,7 @@ import { closed, compileCheck, defineActor, defineEffect, defineFeature, defineR
 import { startHubbub } from 'hubbub/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
+import { eventually } from '../support/hubbub.ts';
 
 const schema = Type.Object({});
 const ballot = defineActor({
@@ -114,8 +115,7 @@ describe('an actor whose definition changes', () => {
     await hubbub.advance(1000);
     expect(await lines()).toEqual([]);
     await hubbub.advance(2 * 3_600_000);
-    await hubbub.settle();
-    expect(await lines()).toEqual(['400', '650', '900']);
+    await eventually(async () => expect(await lines()).toEqual(['400', '650', '900']));
     expect((await hubbub.deadLetters())[0].error).toBe('The config no longer defines diary.slow.');
   });
 });

@@ -8,6 +8,8 @@ import { stampsOf, type ThreadContext, userKey } from './stored.ts';
 const GATHER_MS = 1000;
 const LONGEST_GATHER_MS = 60_000;
 const GATHER_MS_PER_LIKE = 20;
+/** So that a popular comment's author is not told every second. */
+const GATHER_MS_PER_EARLIER_LIKE = 3000;
 
 export const Like = Type.Object({ id: Type.String(), gatherMs: Type.Optional(Type.Integer()) });
 
@@ -39,7 +41,10 @@ export function setLike(
   if (isLiked) likes.set(key, context.acceptedAt);
   else likes.delete(key);
   tally.likes += isLiked ? 1 : -1;
-  if (!tally.news) context.setTimer(`likes/${id}`, context.now + gatherMs, 'tellLikes', { id });
+  if (!tally.news) {
+    const popularMs = Math.min((tally.likes - 1) * GATHER_MS_PER_EARLIER_LIKE, LONGEST_GATHER_MS);
+    context.setTimer(`likes/${id}`, context.now + Math.max(gatherMs, popularMs), 'tellLikes', { id });
+  }
   const { likedBy, unlikedBy } = gatherLike(tally.news, userId, isLiked);
   tally.news = { likedBy, unlikedBy, restricted: stampsOf(context).isRestricted === true };
   tallies.set(id, tally);
