@@ -100,7 +100,7 @@ describe('through faults', () => {
     await expect(db.query('select pg_sleep(10)')).rejects.toMatchObject({ code: '57014' });
     await expect(db.batch([{ text: 'select 1 / 0' }])).rejects.toMatchObject({ code: '22012' });
     expect(await db.query('select pg_backend_pid()')).toEqual(before);
-    expect(db.poolStats()).toEqual({ total: 1, idle: 1, waiting: 0, max: 1 });
+    expect(db.pool).toMatchObject({ totalCount: 1, idleCount: 1, waitingCount: 0 });
   });
 
   test('opens during an outage, and survives one between the statements of a transaction', async () => {
@@ -112,7 +112,7 @@ describe('through faults', () => {
     await Promise.all([db.query('select'), db.query('select')]);
     const interrupted = db.transaction(async (tx) => {
       proxy.cut();
-      await eventually(() => expect(db.poolStats().idle).toBe(0));
+      await eventually(() => expect(db.pool.idleCount).toBe(0));
       await tx.query('select');
     });
     await expect(interrupted).rejects.toThrow(/terminated|ECONNRESET/);
