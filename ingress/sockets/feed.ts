@@ -3,6 +3,7 @@ import type { Sql } from '../../platform/database/database.ts';
 import { Pump } from '../../platform/pump.ts';
 import { type ChannelWatch, WENT_BACK } from '../../platform/shared/channel-watch.ts';
 import { type Frame, loadFrames } from '../../platform/store/channels.ts';
+import type { SpanRecord } from '../../platform/telemetry/spans.ts';
 import type { Telemetry } from '../../platform/telemetry/telemetry.ts';
 import type { ChannelRule } from '../define-route.ts';
 import type { Connection } from './connection.ts';
@@ -36,6 +37,7 @@ export class Feed {
   readonly #stopListening: () => void;
   #latestVersion = 0;
   #wentBack = false;
+  #lastPush: { from: number; upTo: number; span: Omit<SpanRecord, 'parent'> } | undefined;
 
   constructor(channel: string, rule: ChannelRule, services: FeedServices) {
     this.#channel = channel;
@@ -70,6 +72,8 @@ export class Feed {
 
   #hear(version: number, frame?: Frame): void {
     if (frame && this.#hinted.size < MAX_HINTED_FRAMES) this.#hinted.set(version, frame);
+    // Only hints carry traces, and a recheck may have found this frame first.
+    if (frame) this.#trace(frame);
     if (version === WENT_BACK) this.#wentBack = true;
     else if (version <= this.#latestVersion) return;
     this.#latestVersion = version;
@@ -116,10 +120,19 @@ export class Feed {
       this.#cursors.set(connection, upTo);
       if (text) connection.sendText(text);
     }
-    const span = { name: 'push events', kind: 'producer', startedAt, endedAt: preciseNow() } as const;
-    const attributes = { 'hubbub.channel_kind': this.#rule.kind, 'hubbub.socket_count': this.#cursors.size };
-    const parents = frames?.flatMap(({ traceparents }) => traceparents ?? []) ?? [];
-    this.#services.telemetry.tracing.record(parents.map((parent) => ({ ...span, parent, attributes })));
+    const attributes = { 'hubbub.channel_kind': this.#rule.kind, 'hubbub.socket_count': waiting.length };
+    this.#lastPush = {
+      from,
+      upTo,
+      span: { name: 'push events', kind: 'producer', startedAt, endedAt: preciseNow(), attributes },
+    };
+    for (const frame of this.#hinted.values()) this.#trace(frame);
+  }
+
+  #trace({ version, traceparents = [] }: Frame): void {
+    const push = this.#lastPush;
+    if (!push || version <= push.from || version > push.upTo) return;
+    this.#services.telemetry.tracing.record(traceparents.map((parent) => ({ ...push.span, parent })));
   }
 }
 
