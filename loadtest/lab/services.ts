@@ -34,7 +34,12 @@ export async function createDatabase(options = '') {
   return {
     name,
     url: Object.assign(new URL(services.databaseUrl), { pathname: `/${name}` }).href,
-    drop: async () => void (await runSql(services.databaseUrl, `drop database if exists ${name} with (force)`)),
+    async drop() {
+      // WITH (FORCE) would fail whenever autovacuum is there, which this role may not end. A plain drop cancels it.
+      const ownSessions = `from pg_stat_activity where datname = '${name}' and usename = current_user`;
+      await runSql(services.databaseUrl, `select pg_terminate_backend(pid, 5000) ${ownSessions}`);
+      await runSql(services.databaseUrl, `drop database if exists ${name}`);
+    },
   };
 }
 

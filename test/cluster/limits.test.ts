@@ -19,21 +19,13 @@ test.each(['cut', 'silence'])(
       return found;
     }
 
-    // A node also counts alone while Redis is merely slow, as it can be on a busy machine.
-    const countedTogether = () =>
-      eventually(async () => {
-        const user = unique();
-        expect(await statuses(user, [first, second, first])).toEqual([202, 202, 429]);
-        return user;
-      });
-
-    const ann = await countedTogether();
+    expect(await statuses('ann', [first, second, first])).toEqual([202, 202, 429]);
     proxy[fault]();
     expect(await statuses('bob', [first, first, first, second])).toEqual([202, 202, 429, 202]);
     // The node remembers the write that it let through before.
-    expect(await statuses(ann, [first, first])).toEqual([202, 429]);
+    expect(await statuses('ann', [first, first])).toEqual([202, 429]);
     proxy.restore();
-    await countedTogether();
+    await eventually(async () => expect(await statuses(unique(), [first, second, first])).toEqual([202, 202, 429]));
   },
   120_000,
 );
