@@ -12,7 +12,9 @@ const { hubbub, write, read, walk, expectBody, comment, setTarget } = useSocial(
 
 const INBOX = '/v1/me/notifications';
 const follow = (user, other, method = 'PUT') => write(user, method, `/v1/users/${other}/follow`);
-const expectNotices = (user, notices) => eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices));
+// The likes of a popular comment gather for up to a minute.
+const expectNotices = (user, notices) =>
+  eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices), 80_000);
 const expectUnread = (user, count) => expectBody(`${INBOX}/unread`, { count }, user);
 const by = (...ids) => ids.map((id) => ({ id }));
 
@@ -74,7 +76,7 @@ describe.each(['comment', 'target'])('likes on a %s', { timeout: 240_000 }, (kin
     await socket.close();
   });
 
-  test('are grouped, and go when they are all taken back', async () => {
+  test('are grouped, and go when they are all taken back', { timeout: 240_000 }, async () => {
     const [me, last, ...fans] = names(42);
     const path = await likeable(me);
     await Promise.all([me, ...fans].map((fan) => write(fan, 'PUT', path)));
