@@ -1,6 +1,7 @@
 // A target filled through HTTP: a week of root comments, one with a twentieth of all as its replies, and skewed likes.
 import { type Client, forEach, tokenFor, upTo, waitUntil } from './lab/client.ts';
 import { progress } from './lab/report.ts';
+import type { PlannedRequest } from './lab/wrk.ts';
 
 const WEEK_MS = 7 * 86_400_000;
 const CONCURRENCY = 256;
@@ -17,6 +18,8 @@ export class FilledTarget {
   readonly size: number;
   /** Always the hottest. */
   busyRootId = '';
+  /** Sent or planned so far. */
+  likeCount = 0;
   readonly #client: Client;
   readonly #rootIds: string[] = [];
   #userCount = 0;
@@ -53,11 +56,23 @@ export class FilledTarget {
   }
 
   like(id: string, waits = false): Promise<unknown> {
+    this.likeCount++;
     return this.#client.call('PUT', `/v1/comments/${id}/like`, this.#asNewUser(waits));
   }
 
   reply(waits = false): Promise<string> {
     return this.#post({ parentId: this.busyRootId }, waits);
+  }
+
+  /** Likes and replies, nine to one, each by a new user. All of them must then be sent. */
+  planWrites(count: number): PlannedRequest[] {
+    this.likeCount += count - Math.ceil(count / 10);
+    return upTo(count).map((index) => ({
+      ...this.#asNewUser(false),
+      ...(index % 10 === 0
+        ? { method: 'POST', path: this.path, body: this.#newComment({ parentId: this.busyRootId }) }
+        : { method: 'PUT', path: `/v1/comments/${this.someRoot(index)}/like` }),
+    }));
   }
 
   /** Until every comment posted so far is counted. */
@@ -88,8 +103,12 @@ export class FilledTarget {
     return lastPath;
   }
 
+  #newComment(fields: object): object {
+    return { text: `${TEXT} ${this.#commentCount++}`, ...fields };
+  }
+
   async #post(fields: object, waits = false): Promise<string> {
-    const body = { text: `${TEXT} ${this.#commentCount++}`, ...fields };
+    const body = this.#newComment(fields);
     return (await this.#client.call<{ id: string }>('POST', this.path, { ...this.#asNewUser(waits), body })).id;
   }
 

@@ -1,5 +1,7 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { hotPage } from './bench/hot-page.ts';
+import { printMeasurements } from './bench/measurement.ts';
 import { bigTarget } from './big-target.ts';
 import { chat } from './chat.ts';
 import { importComments } from './import.ts';
@@ -39,6 +41,14 @@ program
   .option('--rounds <count>', 'of each measurement', count, 3)
   .option('--seconds <count>', 'of each round', count, 10)
   .action(bigTarget);
+program
+  .command('hot-page')
+  .description('the cached hot page, quiet and under 1,000 writes a second, beside bare Fastify')
+  .addOption(mode('postgres'))
+  .option('--comments <count>', 'under the target', count, 10_000)
+  .option('--rounds <count>', 'of each measurement', count, 3)
+  .option('--seconds <count>', 'of each round', count, 5)
+  .action(async (options) => printMeasurements(await hotPage(options)));
 program
   .command('chat')
   .description('support sessions at once against a service that takes 200 ms, checking every reply')

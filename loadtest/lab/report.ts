@@ -33,3 +33,10 @@ export function progress(label: string, total: number): () => number {
     return done;
   };
 }
+
+/** In milliseconds. */
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}

@@ -1,0 +1,68 @@
+// What the benchmark records: one contender doing one kind of work, for some rounds.
+import type { Usage } from '../lab/meter.ts';
+import { median, printTable, whole, withSpread } from '../lab/report.ts';
+
+export interface Round {
+  count: number;
+  perSecond: number;
+  /** For each event, by part. The generator is not among them. */
+  cpuMicroseconds: Record<string, number>;
+  generatorMicroseconds: number;
+  peakMiB: Record<string, number>;
+  /** Whatever else this work measures. */
+  figures?: Record<string, number>;
+}
+
+export interface Measurement {
+  work: string;
+  contender: string;
+  rounds: Round[];
+  note?: string;
+}
+
+export interface Timing {
+  rounds: number;
+  seconds: number;
+}
+
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+export const totalOf = (parts: Record<string, number>): number => sum(Object.values(parts));
+const brief = (value: number) => (value >= 100 ? whole(value) : String(Number(value.toPrecision(3))));
+
+export function toRound(count: number, seconds: number, usage: Usage, generatorCpuSeconds: number): Round {
+  const each = (cpuSeconds: number) => (1e6 * cpuSeconds) / count;
+  return {
+    count,
+    perSecond: count / seconds,
+    cpuMicroseconds: Object.fromEntries(Object.entries(usage.cpuSeconds).map(([part, used]) => [part, each(used)])),
+    generatorMicroseconds: each(generatorCpuSeconds),
+    peakMiB: usage.peakMiB,
+  };
+}
+
+function byName(records: Record<string, number>[], pick: (values: number[]) => number): string {
+  const names = Object.keys(records[0] ?? {});
+  return names.map((name) => `${name} ${brief(pick(records.map((record) => record[name] ?? 0)))}`).join(', ');
+}
+
+export function printMeasurements(measurements: readonly Measurement[]): void {
+  const highest = (values: number[]) => Math.max(...values);
+  const withParts = (records: Record<string, number>[], pick: (values: number[]) => number) =>
+    `${brief(pick(records.map(totalOf)))} (${byName(records, pick)})`;
+  const rows = measurements.map(({ work, contender, rounds, note }) => {
+    const each = <Value>(read: (round: Round) => Value) => rounds.map(read);
+    const cpu = each((round) => round.cpuMicroseconds);
+    const memory = each((round) => round.peakMiB);
+    const figures = each((round) => round.figures ?? {});
+    return [
+      work,
+      contender,
+      withSpread(each((round) => round.perSecond)),
+      withParts(cpu, median),
+      withParts(memory, highest),
+      brief(median(each((round) => round.generatorMicroseconds))),
+      [byName(figures, median), note].filter(Boolean).join('; '),
+    ];
+  });
+  printTable(['Work', 'By', 'A second', 'CPU µs each', 'Peak MiB', "Generator's µs", 'Also'], rows);
+}

@@ -1,0 +1,3 @@
+declare module '*/services/folder.mjs' {
+  export function servicesFolder(name: string): string;
+}
