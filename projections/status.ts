@@ -23,16 +23,22 @@ export interface ProjectionStatus {
   verification: { copy: number; drift: Drift[] } | null;
 }
 
-async function countUnseenChanges(sql: Sql, projection: Projection, live: ListedCopy): Promise<number> {
-  if (live.behindSince === null) return 0;
-  const [unseen] = await sql.query<{ count: number | null }>(
-    `select sum(change_count) as count from hubbub.projection_positions p, lateral (
-       select change_count, sources from hubbub.changes where partition = p.partition and commit_number > p.commit_number
+/** A commit that holds nothing for the projection is no lag, though its position has yet to pass it. */
+async function measureLag(sql: Sql, projection: Projection, live: ListedCopy, now: number) {
+  if (live.behindSince === null) return { lagChanges: 0, lagSeconds: 0 };
+  const [unseen] = await sql.query<{ count: number | null; since: number | null; commitCount: number }>(
+    `select sum(change_count) filter (where is_followed) as count, min(committed_at) filter (where is_followed) as since,
+       count(*) as "commitCount"
+     from hubbub.projection_positions p, lateral (
+       select change_count, committed_at, sources && $2::text[] as is_followed from hubbub.changes
+       where partition = p.partition and commit_number > p.commit_number
        order by commit_number limit ${COUNTED_COMMITS_PER_PARTITION}) next
-     where copy = $1 and sources && $2::text[]`,
+     where copy = $1`,
     [live.id, sourcesOf(projection)],
   );
-  return unseen?.count ?? 0;
+  const mayHideMore = (unseen?.commitCount ?? 0) >= COUNTED_COMMITS_PER_PARTITION;
+  const since = unseen?.since ?? (mayHideMore ? live.behindSince : now);
+  return { lagChanges: unseen?.count ?? 0, lagSeconds: Math.max(0, now - since) / 1000 };
 }
 
 /** The planner's guess, since counting would cost as much as the scan itself. */
@@ -77,8 +83,7 @@ export async function loadProjectionStatuses(
       liveVersion: live.version,
       liveCopy: live.id,
       isAbandoned: live.abandoned,
-      lagChanges: await countUnseenChanges(sql, projection, live),
-      lagSeconds: Math.max(0, now - (live.behindSince ?? now)) / 1000,
+      ...(await measureLag(sql, projection, live, now)),
       error: live.error,
       fill: filling ? await describeFill(sql, projection, filling) : null,
       verification: report ? { copy: report.copy, drift: report.drift } : null,
