@@ -12,6 +12,8 @@ for (const folder of ['platform', 'features']) {
     filter: (path) => path.endsWith('.sql') || statSync(path).isDirectory(),
   });
 }
+await import('./prebundle.mjs');
+await import('./empty-database.mjs');
 cpSync('cli/template', 'dist/cli/template', { recursive: true });
 await import('./bundle.mjs');
 chmodSync('dist/cli/main.js', 0o755);

@@ -11,6 +11,7 @@ if (modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.jso
   execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', { stdio: 'inherit' });
 }
 
-const sources = JSON.parse(readFileSync('tsconfig.build.json', 'utf8')).include.flatMap(withContents);
+const { include } = JSON.parse(readFileSync('tsconfig.build.json', 'utf8'));
+const sources = [...include, 'scripts', 'package-lock.json'].flatMap(withContents);
 const builtAt = modifiedAt('dist/cli/main.js');
 if (sources.some((path) => modifiedAt(path) > builtAt)) await import('./build.mjs');

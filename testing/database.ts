@@ -1,9 +1,9 @@
-import { PGlite } from '@electric-sql/pglite';
 import type { Database, Transaction } from '../platform/database/database.ts';
+import { createEmptyPglite } from '../platform/database/embedded/empty-database.ts';
 import { EmbeddedServer } from '../platform/database/embedded/server.ts';
 import { startParams } from '../platform/database/embedded/start-params.ts';
 
-// Starting PGlite takes seconds and emptying it milliseconds. One that has no client does not keep the process alive.
+// Starting PGlite takes about a second and emptying it milliseconds. One that has no client does not keep the process alive.
 const idleServers: EmbeddedServer[] = [];
 
 const DROP_EVERYTHING = `
@@ -17,7 +17,7 @@ const DROP_EVERYTHING = `
 /** An empty database in memory, which nobody else uses until it is released. */
 export async function borrowDatabase(): Promise<{ db: Database; release(): Promise<void> }> {
   const server =
-    idleServers.pop() ?? new EmbeddedServer(await PGlite.create({ startParams: startParams({ fsync: 'off' }) }));
+    idleServers.pop() ?? new EmbeddedServer(await createEmptyPglite({ startParams: startParams({ fsync: 'off' }) }));
   const db = server.connect();
   return {
     db,

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Extension, PGlite } from '@electric-sql/pglite';
+import { createEmptyPglite } from './empty-database.ts';
 import { startParams } from './start-params.ts';
 import { syncPath } from './sync-path.ts';
 
@@ -85,7 +86,7 @@ async function create(dataFolder: string): Promise<void> {
   const draft = `${dataFolder}.new`;
   fs.rmSync(draft, { recursive: true, force: true });
   fs.mkdirSync(draft, { mode: 0o700 });
-  await (await PGlite.create({ dataDir: draft })).close();
+  await (await createEmptyPglite({ dataDir: draft })).close();
   for (const name of ['.', ...fs.readdirSync(draft, { recursive: true, encoding: 'utf8' })]) {
     const path = join(draft, name);
     fs.chmodSync(path, fs.statSync(path).isDirectory() ? 0o700 : 0o600);
