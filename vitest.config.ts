@@ -1,4 +1,16 @@
+import { basename } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+const SLOW = /chaos|simulation|package-install|kafka-|export-|rebuild|tutorial|outages|lifecycle|versions/;
+
+/** A clean checkout has no timings to sort by, and a slow file that starts last would run alone. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isSlow = ({ moduleId }: TestSpecification) => Number(SLOW.test(basename(moduleId)));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 const behaviour = 'test/behaviour/**/*.test.ts';
 
@@ -7,7 +19,9 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Many tests wait for a session or a time limit to run out, so two cores have room for a third.
+    maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     server: { deps: { external: [/\/dist\//] } },
     projects: [
       { extends: true, test: { name: 'unit', include: ['test/unit/**/*.test.ts'] } },

@@ -1,20 +1,23 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { eventually, tokenFor, unique } from '../support/hubbub.ts';
+import { eventually, fixture, tokenFor, unique } from '../support/hubbub.ts';
 import { idsOf, names, useSocial } from '../support/social.ts';
-import { startService } from '../support/workshop.ts';
+import { startService, workshopOf } from '../support/workshop.ts';
 
 const relay = await startService(async () => [200, {}]);
 afterAll(relay.close);
 const secret = `whsec_${btoa('a webhook secret of thirty-two b')}`;
+const webhooks = [{ name: 'phones', url: relay.url, secret, kinds: ['notification'] }];
 const { hubbub, write, read, walk, expectBody, comment, setTarget } = useSocial({
-  config: { limits: false, webhooks: [{ name: 'phones', url: relay.url, secret, kinds: ['notification'] }] },
+  config: fixture('export-app.ts'),
+  env: { CONFIG: JSON.stringify({ partitions: 16, webhooks }) },
 });
 
 const INBOX = '/v1/me/notifications';
 const follow = (user, other, method = 'PUT') => write(user, method, `/v1/users/${other}/follow`);
-// The likes of a popular comment gather for up to a minute.
 const expectNotices = (user, notices) =>
-  eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices), 80_000);
+  eventually(async () => expect(await walk(INBOX, user)).toMatchObject(notices), 40_000);
+// The likes of a popular comment gather for up to a minute, which comments-time.test.ts checks on a test clock.
+const endGathering = () => workshopOf(hubbub).sql("update hubbub.timers set due_at = 1 where name like 'likes/%'");
 const expectUnread = (user, count) => expectBody(`${INBOX}/unread`, { count }, user);
 const by = (...ids) => ids.map((id) => ({ id }));
 
@@ -50,7 +53,7 @@ test('each kind of notice arrives, newest first, and none for your own acts', as
   await expectNotices(ann, []);
 });
 
-describe.each(['comment', 'target'])('likes on a %s', { timeout: 240_000 }, (kind) => {
+describe.each(['comment', 'target'])('likes on a %s', (kind) => {
   async function likeable(owner) {
     const target = unique();
     if (kind === 'comment') return `/v1/comments/${await comment(owner, target, 'Hello')}/like`;
@@ -76,14 +79,16 @@ describe.each(['comment', 'target'])('likes on a %s', { timeout: 240_000 }, (kin
     await socket.close();
   });
 
-  test('are grouped, and go when they are all taken back', { timeout: 240_000 }, async () => {
+  test('are grouped, and go when they are all taken back', async () => {
     const [me, last, ...fans] = names(42);
     const path = await likeable(me);
     await Promise.all([me, ...fans].map((fan) => write(fan, 'PUT', path)));
     await write(last, 'PUT', path);
+    await endGathering();
     await expectNotices(me, [{ kind: 'like', count: 41, actors: [{ id: last }, {}, {}] }]);
     await expectUnread(me, 1);
     await Promise.all([last, ...fans].map((fan) => write(fan, 'DELETE', path)));
+    await endGathering();
     await expectNotices(me, []);
     await expectUnread(me, 0);
     await write(me, 'POST', `${INBOX}/read`);
