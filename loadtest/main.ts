@@ -1,31 +1,14 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { hotPage } from './bench/hot-page.ts';
-import { printMeasurements } from './bench/measurement.ts';
+import { Command } from 'commander';
+import { addBenchmarkCommands } from './bench/commands.ts';
 import { bigTarget } from './big-target.ts';
 import { chat } from './chat.ts';
 import { importComments } from './import.ts';
-import { MODES, type Mode } from './lab/installation.ts';
-import { likes } from './likes.ts';
+import { count, mode } from './lab/options.ts';
 import { replay } from './replay.ts';
 
-function count(text: string): number {
-  if (!/^\d{1,8}$/.test(text)) throw new InvalidArgumentError('Use a whole number.');
-  return Number(text);
-}
-
-const mode = (preset: Mode) =>
-  new Option('--mode <mode>', 'postgres and cluster need `npm run services:start`').choices(MODES).default(preset);
-
 const program = new Command('npm run loadtest --');
-program
-  .command('likes', { isDefault: true })
-  .description('likes a second, on 10,000 keys and on one, beside one Postgres statement a like')
-  .addOption(mode('postgres'))
-  .option('--rounds <count>', 'for each server', count, 3)
-  .option('--seconds <count>', 'of each round', count, 10)
-  .option('--connections <count>', 'that send at once', count, 256)
-  .action(likes);
+addBenchmarkCommands(program);
 program
   .command('replay')
   .description("send a forum's reply trees, and check every thread and count")
@@ -41,14 +24,6 @@ program
   .option('--rounds <count>', 'of each measurement', count, 3)
   .option('--seconds <count>', 'of each round', count, 10)
   .action(bigTarget);
-program
-  .command('hot-page')
-  .description('the cached hot page, quiet and under 1,000 writes a second, beside bare Fastify')
-  .addOption(mode('postgres'))
-  .option('--comments <count>', 'under the target', count, 10_000)
-  .option('--rounds <count>', 'of each measurement', count, 3)
-  .option('--seconds <count>', 'of each round', count, 5)
-  .action(async (options) => printMeasurements(await hotPage(options)));
 program
   .command('chat')
   .description('support sessions at once against a service that takes 200 ms, checking every reply')

@@ -7,7 +7,7 @@ import { metered, type Parts, partsOf } from '../lab/meter.ts';
 import { timed } from '../lab/report.ts';
 import { requireAllAnswered, runWrk } from '../lab/wrk.ts';
 import { type Measurement, type Round, type Timing, toRound } from './measurement.ts';
-import { withPeer } from './peers.ts';
+import { nodePeer, whileRunning } from './peers.ts';
 import { awaitTotal, BENCHED } from './totals.ts';
 
 const WRITES_PER_SECOND = 1000;
@@ -55,7 +55,8 @@ async function busyRound(hubbub: Installation, client: Client, target: FilledTar
 
 export function measureHotPage(hubbub: Installation, client: Client, target: FilledTarget, timing: Timing) {
   const { url } = hubbub.first;
-  return withPeer('same-bytes', { PAGE_URL: url + target.path }, async (peer): Promise<Measurement[]> => {
+  const peer = nodePeer('same-bytes', { PAGE_URL: url + target.path });
+  return whileRunning([peer], async (): Promise<Measurement[]> => {
     const peerParts = partsOf({ nodes: [peer], env: {} });
     const turns: [work: string, contender: string, (seconds: number) => Promise<Round>][] = [
       ['page', 'same-bytes', (seconds) => readRound(peer.url, target.path, peerParts, seconds)],

@@ -1,13 +1,7 @@
 // Hubbub as it ships, with the rate limits off and one more route, so that every mode's rows can be counted alike.
 import { defineConfig, defineFeature, defineRoute, Type } from 'hubbub';
 import { standardFeatures } from 'hubbub/features';
-
-const SUMS = {
-  likes: 'select sum(likes) as total from comment_ranks',
-  replies: 'select sum(replies) as total from comment_ranks',
-  comments: 'select sum(visible) as total from comment_counts',
-  commentRows: 'select count(*) as total from comments',
-};
+import { SUMS } from '../peers/sums.js';
 
 const totals = defineRoute({
   path: '/totals/:name',

@@ -1,6 +1,6 @@
 // What the benchmark records: one contender doing one kind of work, for some rounds.
 import type { Usage } from '../lab/meter.ts';
-import { median, printTable, whole, withSpread } from '../lab/report.ts';
+import { median, percentile, printTable, whole, withSpread } from '../lab/report.ts';
 
 export interface Round {
   count: number;
@@ -25,9 +25,24 @@ export interface Timing {
   seconds: number;
 }
 
+export interface Sizes extends Timing {
+  comments: number;
+  connections: number;
+  backlog: number;
+  sockets: number;
+  writeRate: number;
+  readRate: number;
+}
+
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 export const totalOf = (parts: Record<string, number>): number => sum(Object.values(parts));
-const brief = (value: number) => (value >= 100 ? whole(value) : String(Number(value.toPrecision(3))));
+export const brief = (value: number): string => (value >= 100 ? whole(value) : String(Number(value.toPrecision(3))));
+
+export const latencyFigures = (latenciesMs: readonly number[]) => ({
+  meanMs: sum(latenciesMs) / latenciesMs.length,
+  p50Ms: median(latenciesMs),
+  p99Ms: percentile(latenciesMs, 0.99),
+});
 
 export function toRound(count: number, seconds: number, usage: Usage, generatorCpuSeconds: number): Round {
   const each = (cpuSeconds: number) => (1e6 * cpuSeconds) / count;

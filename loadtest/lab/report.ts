@@ -9,8 +9,8 @@ export const median = (values: readonly number[]): number => percentile(values, 
 export const whole = (value: number): string => Math.round(value).toLocaleString('en-US');
 
 /** The median, with the lowest and the highest round. */
-export const withSpread = (values: readonly number[]): string =>
-  `${whole(median(values))} (${whole(Math.min(...values))} to ${whole(Math.max(...values))})`;
+export const withSpread = (values: readonly number[], show = whole): string =>
+  `${show(median(values))} (${show(Math.min(...values))} to ${show(Math.max(...values))})`;
 
 export const machine = (): string =>
   `${cpus().length} × ${cpus()[0]?.model}, ${whole(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}`;

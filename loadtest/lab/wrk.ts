@@ -54,7 +54,7 @@ export async function runWrk(
   options: WrkOptions,
 ): Promise<WrkResult> {
   const { seconds, connections, perSecond = 0, once = perSecond > 0 } = options;
-  const limitSeconds = once ? seconds + ANSWER_LIMIT_SECONDS : seconds;
+  const limitSeconds = Math.ceil(seconds) + (once ? ANSWER_LIMIT_SECONDS : 0);
   const running = promisify(execFile)('wrk', [
     ...['-t1', `-c${connections}`, `-d${limitSeconds}s`, `-T${ANSWER_LIMIT_SECONDS}s`, '-s', SCRIPT, url, '--'],
     ...[requests.length, 1000 * seconds, connections, perSecond, once ? 'once' : 'again'].map(String),
