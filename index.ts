@@ -23,6 +23,7 @@ export type { NodeServices } from './ingress/node-services.ts';
 export { signToken } from './ingress/tokens.ts';
 export type { Addressed, Source } from './platform/actor-type.ts';
 export type { Database, Sql } from './platform/database/database.ts';
+export { prepared } from './platform/database/prepared.ts';
 export { DefinitionError } from './platform/errors.ts';
 export { closed, compileCheck, Key } from './platform/schema.ts';
 export { StartupError } from './platform/startup-error.ts';

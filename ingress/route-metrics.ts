@@ -1,5 +1,6 @@
-import type { FastifyInstance, onResponseHookHandler } from 'fastify';
+import type { FastifyInstance, onSendHookHandler } from 'fastify';
 import { type Metrics, type Sample, SECONDS } from '../platform/telemetry/metrics.ts';
+import type { Request } from './server.ts';
 
 /** Shown from a route's first answer on, since Prometheus sees no increase in a series' first sample. */
 const FAULT_STATUSES = [500, 503];
@@ -19,8 +20,9 @@ export function measureRoutes(server: FastifyInstance, metrics: Metrics): void {
     const byStatus = new Map<number, number>();
     const durations = new Float64Array(SUM + 1);
     tallies.push({ labels: { method: String(route.method), route: route.url }, byStatus, durations });
-    const count: onResponseHookHandler = (_, { statusCode, elapsedTime }, done) => {
-      const seconds = elapsedTime / 1000;
+    // An onResponse hook would cost each request two more listeners.
+    const count: onSendHookHandler = ({ raw }, { statusCode }, _, done) => {
+      const seconds = (performance.now() - (raw as Request).arrivedAt) / 1000;
       let bucket = 0;
       while (bucket < SECONDS.length && seconds > (SECONDS[bucket] as number)) bucket++;
       (durations[bucket] as number)++;
@@ -28,7 +30,7 @@ export function measureRoutes(server: FastifyInstance, metrics: Metrics): void {
       byStatus.set(statusCode, (byStatus.get(statusCode) ?? 0) + 1);
       done();
     };
-    route.onResponse = [route.onResponse ?? [], count].flat();
+    route.onSend = [route.onSend ?? [], count].flat();
   });
 
   const used = () => tallies.filter(({ byStatus }) => byStatus.size > 0);
@@ -39,7 +41,7 @@ export function measureRoutes(server: FastifyInstance, metrics: Metrics): void {
       ),
     ),
   );
-  metrics.tallies('hubbub_http_request_seconds', 'From the headers of a request to the end of its answer.', () =>
+  metrics.tallies('hubbub_http_request_seconds', 'From the headers of a request to the start of its answer.', () =>
     used().map(({ labels, durations }) => [labels, durations]),
   );
 }

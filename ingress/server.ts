@@ -9,10 +9,11 @@ import { problemSender } from './problems.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 
-/** Java's client and `curl --http2` offer h2c with each request. Node would hand those to the socket plugin, without their bodies. */
-class Request extends IncomingMessage {
+export class Request extends IncomingMessage {
+  readonly arrivedAt = performance.now();
   declare offersUpgrade: boolean;
 
+  /** Java's client and `curl --http2` offer h2c with each request. Node would hand those to the socket plugin, without their bodies. */
   get upgrade(): boolean {
     return (
       this.offersUpgrade && /^websocket$/i.test(this.headers.upgrade ?? '') && /^\/v1\/ws(\?|$)/.test(this.url ?? '')

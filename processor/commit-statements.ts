@@ -4,8 +4,9 @@ import { HOUR_MS } from '../platform/clock.ts';
 import { bulk, bulkInsert, type Shape } from '../platform/database/bulk.ts';
 import { columns, storableText } from '../platform/database/columns.ts';
 import type { Statement } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
 import { actorName } from '../platform/store/entries.ts';
-import { packOutcome } from '../platform/store/outcomes.ts';
+import { NEVER_EXPIRES, packOutcome } from '../platform/store/outcomes.ts';
 import { encode } from '../protocol/codec.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { CommitPlan, OutcomeWrite, TimerWrite } from './commit-plan.ts';
@@ -14,7 +15,6 @@ import type { EntryWrite, EntryWrites } from './entry-writes.ts';
 
 /** A receiver takes a row whole, so this is also its smallest batch. */
 const MESSAGES_PER_ROW = 32;
-const NEVER_EXPIRES = 2 ** 31 - 1;
 
 /** Where a partition stands before the commit, and the offset and accept time that it reaches. */
 export interface Advance {
@@ -26,7 +26,7 @@ export interface Advance {
 
 function fence(advances: readonly Advance[]): Statement {
   return {
-    text: 'select hubbub.fence($1::smallint[], $2::bigint[], $3::bigint[], $4::bigint[])',
+    text: prepared('select hubbub.fence($1::smallint[], $2::bigint[], $3::bigint[], $4::bigint[])'),
     params: columns(
       advances.toSorted((a, b) => a.partition - b.partition),
       (advance) => advance.partition,
@@ -52,10 +52,8 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
       row,
       'on conflict (actor, entry) do update set value = excluded.value',
     ),
-    ...bulk(
-      writes.deletes,
-      address,
-      (given) => `delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`,
+    ...bulk(writes.deletes, address, (given) =>
+      prepared(`delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`),
     ),
     ...bulk(
       writes.changes,
@@ -68,9 +66,10 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
         sources: ['text', (changes) => changes.sources.join(' ')],
         body: ['bytea', (changes) => changes.body],
       },
-      (given) => `insert into hubbub.changes
+      (given) =>
+        prepared(`insert into hubbub.changes
         select partition, commit_number, committed_at, oldest_accepted_at, change_count, string_to_array(sources, ' '), body
-        from ${given}`,
+        from ${given}`),
     ),
   ];
 }
@@ -117,7 +116,9 @@ function consumedMailStatements({ consumedMail }: CommitPlan): Statement[] {
     consumedMail,
     { partition: ['smallint', (row) => row.partition], sequence: ['bigint', (row) => row.sequence] },
     (given) =>
-      `delete from hubbub.mail m using ${given} where (m.partition, m.sequence) = (given.partition, given.sequence)`,
+      prepared(
+        `delete from hubbub.mail m using ${given} where (m.partition, m.sequence) = (given.partition, given.sequence)`,
+      ),
   );
 }
 
@@ -135,10 +136,8 @@ function timerStatements(plan: CommitPlan): Statement[] {
   }
   return [
     ...whereAny('delete from hubbub.timers where actor = any($1::text[])', plan.forgottenActors),
-    ...bulk(
-      cancelled,
-      { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] },
-      (given) => `delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`,
+    ...bulk(cancelled, { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] }, (given) =>
+      prepared(`delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`),
     ),
     ...bulkInsert(
       'hubbub.timers',

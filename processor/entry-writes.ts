@@ -1,7 +1,7 @@
 // Turns what a batch's actors changed into rows for hubbub.entries and for the outbox.
 import { getOrCreate } from '../platform/maps.ts';
 import type { ChangesBody, StoredChange } from '../platform/store/changes.ts';
-import { sourceName, splitName } from '../platform/store/entries.ts';
+import { STATE, sourceName, splitName } from '../platform/store/entries.ts';
 import { encode } from '../protocol/codec.ts';
 import type { BatchTraces } from './batch-traces.ts';
 import { CONTROL } from './control.ts';
@@ -83,9 +83,12 @@ export function collectEntryWrites(runs: readonly ActorRun[], traces: BatchTrace
 /** Call only after the commit. */
 export function rememberEntries(runs: readonly ActorRun[], cache: EntryCache): void {
   for (const { entries } of runs) {
-    for (const entry of entries.loaded) {
-      if (!entries.accepted.has(entry)) cache.set(entries.actor, entry, entries.stored.get(entry) ?? null);
+    const { actor, accepted, stored, loaded } = entries;
+    for (const entry of loaded) if (!accepted.has(entry)) cache.set(actor, entry, stored.get(entry) ?? null);
+    for (const [entry, value] of accepted) {
+      // Most new entries, such as likes, are never read again. One that is gets cached then.
+      const isNew = entry !== STATE && entry !== CONTROL && loaded.has(entry) && !stored.get(entry);
+      if (!isNew && !isNote(entry)) cache.set(actor, entry, value);
     }
-    for (const [entry, value] of entries.accepted) if (!isNote(entry)) cache.set(entries.actor, entry, value);
   }
 }

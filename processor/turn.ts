@@ -10,7 +10,7 @@ export class ActorEntries {
   readonly accepted: Values = new Map();
   readonly unchecked: Values = new Map();
   /** The entries in `stored` that the cache lacks. */
-  readonly loaded: string[] = [];
+  readonly loaded = new Set<string>();
   readonly #cache: EntryCache;
 
   constructor(actor: string, cache: EntryCache) {
@@ -36,7 +36,7 @@ export class ActorEntries {
 
   learn(entry: string, value: Buffer | null): void {
     this.stored.set(entry, value);
-    this.loaded.push(entry);
+    this.loaded.add(entry);
   }
 }
 

@@ -1,9 +1,11 @@
 // Keeps the transient tables and the log bounded. Each node looks after the partitions that it owns.
+
 import { type Clock, HOUR_MS } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log } from '../platform/log/log.ts';
 import { Pump } from '../platform/pump.ts';
 import { loadPositions } from '../platform/store/installation.ts';
+import { NEVER_EXPIRES } from '../platform/store/outcomes.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 
 const EVERY_MS = 2000;
@@ -39,7 +41,7 @@ const expireOutcomes = (db: Database, partitions: number[]) =>
     db,
     'hubbub.outcomes',
     `select expired.ctid from hubbub.partitions p, lateral (
-       select ctid from hubbub.outcomes where partition = p.partition
+       select ctid from hubbub.outcomes where partition = p.partition and hour < ${NEVER_EXPIRES}
        and hour < (p.reached_at / ${HOUR_MS})::int - ${OUTCOME_HOURS} order by hour limit ${ROWS_PER_DELETE}) expired
      where p.partition = any($1::smallint[])`,
     [partitions],

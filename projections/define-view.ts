@@ -4,8 +4,8 @@ import type { View } from '../platform/view.ts';
 export const LONGEST_PAGE_AGE_MS = 60_000;
 
 /** A key is any JSON value. Two keys name the same page when their JSON is the same. */
-export function defineView<Key, Value>(
-  definition: Omit<View<Key, Value>, 'maxAgeMs'> & { maxAgeMs?: number },
+export function defineView<Key, Value, Proof = never>(
+  definition: Omit<View<Key, Value, Proof>, 'maxAgeMs'> & { maxAgeMs?: number },
 ): View<Key, Value> {
   checkName(`View "${definition.name}"`, definition.name);
   return { ...definition, maxAgeMs: definition.maxAgeMs ?? LONGEST_PAGE_AGE_MS };

@@ -1,6 +1,8 @@
 // Reads hubbub.changes on behalf of one copy of a projection.
+
 import { bulk } from '../platform/database/bulk.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
 import { groupBy } from '../platform/maps.ts';
 import type { ChangesBody, StoredChange } from '../platform/store/changes.ts';
 import { decodeViews } from '../protocol/codec.ts';
@@ -41,7 +43,7 @@ export interface OutboxQuery {
  */
 export async function claimChanges(tx: Sql, { copy, sources, upTo, keep }: OutboxQuery): Promise<OutboxPage> {
   const rows = await tx.query<OutboxRow>(
-    `with claimed as materialized (
+    prepared(`with claimed as materialized (
        select partition, commit_number from hubbub.projection_positions p
        where copy = $1 and commit_number < (select max(commit_number) from hubbub.changes where partition = p.partition)
        for update skip locked)
@@ -57,7 +59,7 @@ export async function claimChanges(tx: Sql, { copy, sources, upTo, keep }: Outbo
            and commit_number <= coalesce(($3::bigint[])[claimed.partition + 1], commit_number)
          order by commit_number limit ${COMMITS_PER_PARTITION + 1}) next
        window in_order as (order by commit_number)) page
-     order by claimed.partition, page.commit_number`,
+     order by claimed.partition, page.commit_number`),
     [copy, sources, upTo ?? null],
   );
 
@@ -69,9 +71,14 @@ export async function claimChanges(tx: Sql, { copy, sources, upTo, keep }: Outbo
     hasMore: taken.length < rows.length,
     advance: bulk(
       [...groupBy(taken, (row) => row.partition).values()].map((group) => group.at(-1) as OutboxRow),
-      { partition: ['smallint', (row) => row.partition], commit_number: ['bigint', (row) => row.commitNumber] },
-      (given) => `update hubbub.projection_positions p set commit_number = given.commit_number from ${given}
-        where copy = ${copy} and p.partition = given.partition`,
+      {
+        copy: ['integer', () => copy],
+        partition: ['smallint', (row) => row.partition],
+        commit_number: ['bigint', (row) => row.commitNumber],
+      },
+      (given) =>
+        prepared(`update hubbub.projection_positions p set commit_number = given.commit_number from ${given}
+        where p.copy = given.copy and p.partition = given.partition`),
     ),
   };
   for (const { body, oldestAcceptedAt } of taken) {

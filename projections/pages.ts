@@ -3,7 +3,7 @@ import type { Sql } from '../platform/database/database.ts';
 import type { CacheWrite, Versioned } from '../platform/shared/shared-tier.ts';
 import { loadVersions } from '../platform/store/channels.ts';
 import { Page, type View } from '../platform/view.ts';
-import { decode, detach, encode } from '../protocol/codec.ts';
+import { decodeViews, detach, encode } from '../protocol/codec.ts';
 import { LONGEST_PAGE_AGE_MS } from './define-view.ts';
 
 export type AnyView = View<unknown, unknown>;
@@ -19,9 +19,10 @@ export async function loadPages(
   versions: number[],
   now: number,
 ): Promise<Page[]> {
+  const proofs = new Map<number, unknown>();
   const values = await view.load(
     sql,
-    keys.map((key, index) => ({ key, cursor: String(versions[index]) })),
+    keys.map((key, index) => ({ key, cursor: String(versions[index]), keep: (proof) => proofs.set(index, proof) })),
     now,
   );
   if (values.length !== keys.length) throw new Error(`View "${view.name}" must load one value for each request.`);
@@ -31,16 +32,16 @@ export async function loadPages(
   );
   return values.map((value, index) => {
     const bytes = detach(Buffer.from(JSON.stringify(value ?? null)));
-    return new Page(bytes, versions[index] as number, latest[index] as number, now);
+    return new Page(bytes, versions[index] as number, latest[index] as number, now, proofs.get(index));
   });
 }
 
 export function toCacheWrite(name: string, page: Page): CacheWrite {
-  const value = encode([page.latestVersion, page.loadedAt, page.bytes]);
+  const value = encode([page.latestVersion, page.checkedAt, page.bytes, page.proof]);
   return { key: name, version: page.version, value, ttlMs: LONGEST_PAGE_AGE_MS };
 }
 
 export function fromCache({ version, value }: Versioned): Page {
-  const [latestVersion, loadedAt, bytes] = decode<[number, number, Uint8Array]>(value);
-  return new Page(detach(bytes), version, latestVersion, loadedAt);
+  const [latestVersion, checkedAt, bytes, proof] = decodeViews<[number, number, Uint8Array, unknown]>(value);
+  return new Page(detach(bytes), version, latestVersion, checkedAt, proof ?? undefined);
 }

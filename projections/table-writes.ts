@@ -1,5 +1,6 @@
 import { quoteName } from '../platform/database/columns.ts';
 import type { Statement } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
 import { groupBy } from '../platform/maps.ts';
 import type { Columns } from './define-projection.ts';
 
@@ -96,7 +97,8 @@ export class TableWrites {
     const assignments = list(names, (name) => `${name} = ${kind === 'add' ? `old.${name} + ` : ''}excluded.${name}`);
     const text = `insert into ${this.#table} as old (${all}) select ${all} from ${this.#given}
       on conflict (${list(keys, String)}) do ${names.length > 0 ? `update set ${assignments}` : 'nothing'}`;
-    if (kind === 'upsert') return [{ text, params }];
+    const upsert = { text: prepared(text), params };
+    if (kind === 'upsert') return [upsert];
 
     // A rebuild would never make a row of zeros, and the live table has to equal its rebuild.
     const isAllZeros = `${names.map((name) => `old.${quoteName(name)} = 0`).join(' and ')}
@@ -105,9 +107,6 @@ export class TableWrites {
       rows.map((row) => row.key),
       isAllZeros,
     );
-    return [
-      { text, params },
-      { text: prune.text, params: [...(prune.params ?? []), keys] },
-    ];
+    return [upsert, { text: prune.text, params: [...(prune.params ?? []), keys] }];
   }
 }

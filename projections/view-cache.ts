@@ -12,6 +12,7 @@ import { type AnyView, fromCache, loadPages, pageName, toCacheWrite } from './pa
 
 const LOAD_LIMITS = { maxWeight: 100, maxWaiting: 100, concurrency: 4 };
 const PAGE_OVERHEAD_BYTES = 400;
+const RECENT_FOR_MS = 100;
 
 interface Wanted {
   key: unknown;
@@ -22,6 +23,8 @@ interface Wanted {
 interface Tiers {
   batcher: Batcher<Wanted, Page>;
   reads: { memory: number; redis: number; postgres: number };
+  /** Pages that were served moments ago, by key. It spares a hot key the naming and the LRU bookkeeping. */
+  recent: Map<unknown, { page: Page; channel: { readonly version: number } | undefined }>;
 }
 
 export interface ViewCacheServices {
@@ -59,6 +62,12 @@ export class ViewCache implements Views {
 
   get<Key, Value>(typed: View<Key, Value>, key: Key): Page<Value> | Promise<Page<Value>> {
     const view = typed as AnyView;
+    const { recent, reads } = this.#tiersOf(view);
+    const last = recent.get(key);
+    if (last && last.page.version === last.channel?.version && this.#isYoung(view, last.page)) {
+      reads.memory++;
+      return last.page as Page<Value>;
+    }
     const { watch } = this.#services;
     const channel = view.channel(key);
     const name = pageName(view, key);
@@ -70,6 +79,10 @@ export class ViewCache implements Views {
             (error) => this.#fallBack(name, watch.lastKnown(channel), error),
           )
         : this.#find(view, { key, name, version });
+    if (typeof key === 'string' && !(page instanceof Promise)) {
+      if (recent.size === 0) setTimeout(() => recent.clear(), RECENT_FOR_MS).unref();
+      recent.set(key, { page, channel: watch.follow(channel) });
+    }
     return page as Page<Value> | Promise<Page<Value>>;
   }
 
@@ -105,26 +118,56 @@ export class ViewCache implements Views {
   }
 
   #isYoung(view: AnyView, page: Page): boolean {
-    return Math.abs(this.#services.clock() - page.loadedAt) < view.maxAgeMs;
+    return Math.abs(this.#services.clock() - page.checkedAt) < view.maxAgeMs;
   }
 
   #tiersOf(view: AnyView): Tiers {
     return getOrCreate(this.#tiers, view, () => ({
       batcher: new Batcher(LOAD_LIMITS, (wanted) => this.#load(view, wanted)),
       reads: { memory: 0, redis: 0, postgres: 0 },
+      recent: new Map(),
     }));
+  }
+
+  /** Moves into `found` the pages that are young, or that the view renews. */
+  async #adopt(view: AnyView, offers: [Wanted, Page | undefined][], found: Map<Wanted, Page>): Promise<void> {
+    const old: [Wanted, Page][] = [];
+    for (const [request, page] of offers) {
+      if (!page) continue;
+      if (this.#isYoung(view, page)) found.set(request, page);
+      else if (page.proof !== undefined) old.push([request, page]);
+    }
+    if (old.length === 0) return;
+    const now = this.#services.clock();
+    const proofs = old.map(([, page]) => page.proof);
+    const verdicts = await view.renew?.(this.#services.sql, proofs, now);
+    for (const [index, [request, page]] of old.entries()) {
+      if (!verdicts?.[index]) continue;
+      page.checkedAt = now;
+      found.set(request, page);
+    }
   }
 
   async #load(view: AnyView, wanted: Wanted[]): Promise<Page[]> {
     const { sql, shared, watch, clock } = this.#services;
     const { reads } = this.#tiersOf(view);
     const found = new Map<Wanted, Page>();
-    for (const [index, cached] of (await shared.get(wanted.map(({ name }) => name))).entries()) {
-      const request = wanted[index] as Wanted;
-      const page = cached && cached.version >= request.version ? fromCache(cached) : undefined;
-      if (page && this.#isYoung(view, page)) found.set(request, page);
-    }
-    reads.redis += found.size;
+    const held = wanted.map((request): [Wanted, Page | undefined] => {
+      const page = this.#pages.peek(request.name);
+      return [request, page?.version === request.version ? page : undefined];
+    });
+    await this.#adopt(view, held, found);
+    const renewedCount = found.size;
+    reads.memory += renewedCount;
+
+    const unheld = wanted.filter((request) => !found.has(request));
+    const cached = await shared.get(unheld.map(({ name }) => name));
+    const offers = unheld.map((request, index): [Wanted, Page | undefined] => {
+      const stored = cached[index];
+      return [request, stored && stored.version >= request.version ? fromCache(stored) : undefined];
+    });
+    await this.#adopt(view, offers, found);
+    reads.redis += found.size - renewedCount;
 
     const missing = wanted.filter((request) => !found.has(request));
     if (missing.length > 0) {

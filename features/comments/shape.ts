@@ -65,10 +65,12 @@ export function plainComment(found: Found) {
   };
 }
 
+export const namedIn = (comments: readonly Found[]): Set<string> =>
+  new Set(comments.flatMap(({ author, replyTo }) => [author, replyTo].flatMap((one) => one?.id ?? [])));
+
 /** Looks up everyone whom these comments name, in one query. */
 export async function loadPresenter(sql: Sql, comments: readonly Found[]) {
-  const ids = new Set(comments.flatMap(({ author, replyTo }) => [author, replyTo].flatMap((one) => one?.id ?? [])));
-  const keys = [...ids].map((key) => ({ actorKey: shardOf(key), key }));
+  const keys = [...namedIn(comments)].map((key) => ({ actorKey: shardOf(key), key }));
   const stored = keys.length > 0 ? await readSource(sql, directory.collections.users, keys) : [];
   const profiles = new Map(keys.map(({ key }, index) => [key, stored[index]]));
 

@@ -3,11 +3,22 @@ import { collection, defineActor, Key, type Static, Type } from '../../index.ts'
 import { Nullable, UserId } from '../common/index.ts';
 
 /** Part of the stored format: it says which actor holds a user. */
-const SHARD_COUNT = 64;
+export const SHARD_COUNT = 64;
+const REVISIONS_PER_SHARD = 64;
 const MAX_OUTDATED = 8;
 
 /** Users share actors, so that one event can carry many of a crowd that arrives together. */
 export const shardOf = (userId: string): string => String(crc32(userId) % SHARD_COUNT);
+
+/** Users also share revision counters. This gives the shard and, divided by their count, the counter in it. */
+export const placeOf = (userId: string): number => crc32(userId) % (SHARD_COUNT * REVISIONS_PER_SHARD);
+
+const state = () => ({ revisions: new Array<number>(REVISIONS_PER_SHARD).fill(0) });
+
+/** Call it whenever what readers see of a user changes. */
+export function revise({ revisions }: ReturnType<typeof state>, userId: string): void {
+  (revisions[Math.floor(placeOf(userId) / SHARD_COUNT)] as number)++;
+}
 
 const Name = Key(256);
 const Picture = Key(2048);
@@ -68,20 +79,25 @@ function withToken(profile: StoredProfile, seen: Sighting): StoredProfile | unde
 
 export const directory = defineActor({
   name: 'profiles',
+  state,
   collections: { users: collection<StoredProfile>() },
   messages: {
     seen: {
       schema: Type.Object({ sightings: Type.Array(Sighting) }),
-      handle({ entries: { users } }, { sightings }) {
+      handle({ state, entries: { users } }, { sightings }) {
         for (const seen of sightings) {
-          const next = withToken(users.get(seen.id) ?? {}, seen);
-          if (next) users.set(seen.id, next);
+          const known = users.get(seen.id) ?? {};
+          const next = withToken(known, seen);
+          if (!next) continue;
+          users.set(seen.id, next);
+          if (TOKEN_FIELDS.some((field) => next[field] !== known[field])) revise(state, seen.id);
         }
       },
     },
     set: {
       schema: Type.Object({ id: UserId, ...profileFields }),
-      handle({ entries: { users }, acceptedAt }, given) {
+      handle({ state, entries: { users }, acceptedAt }, given) {
+        revise(state, given.id);
         const profile = users.get(given.id) ?? {};
         for (const field of TOKEN_FIELDS) {
           if (given[field] === undefined) continue;

@@ -6,6 +6,7 @@ import { profileData } from './erasure.ts';
 import { TokenFeed } from './token-feed.ts';
 
 export { loadProfile, loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
+export { loadRevisions, type ProfileStamp } from './revisions.ts';
 
 const feeds = new WeakMap<NodeServices, TokenFeed>();
 

@@ -13,6 +13,8 @@ const LONGEST_PAUSE_MS = 300;
 export class TokenFeed {
   readonly #node: NodeServices;
   readonly #lastSent = new LRUCache<string, number>({ max: REMEMBERED_USERS });
+  /** A cached token gives the same caller each time, which is the cheapest way to know it again. */
+  #noted = new WeakSet<object>();
   #waiting: Sighting[] = [];
   #sending: Promise<void> | undefined;
 
@@ -20,12 +22,14 @@ export class TokenFeed {
     this.#node = node;
   }
 
-  note({ caller: { id, name, picture }, claims: { iat, exp } }: WriteRequest): void {
-    if ((name ?? picture) === undefined || this.#waiting.length >= MAX_WAITING) return;
+  note({ caller, claims }: WriteRequest): void {
+    const { id, name, picture } = caller;
+    if ((name ?? picture) === undefined || this.#noted.has(caller) || this.#waiting.length >= MAX_WAITING) return;
+    const { iat, exp } = claims;
     const issuedAt = typeof iat === 'number' ? toMs(iat) : undefined;
     const sighting = { id, name, picture, issuedAt, expiresAt: toMs(exp as number) };
     const fingerprint = fingerprintOf(sighting);
-    if (this.#lastSent.get(id) === fingerprint) return;
+    if (this.#lastSent.get(id) === fingerprint) return void this.#noted.add(caller);
     this.#lastSent.set(id, fingerprint);
     this.#waiting.push(sighting);
     this.#sending ??= this.#sendAll();
@@ -52,6 +56,7 @@ export class TokenFeed {
     } catch {
       // The log is full or away, which the engine reports. Each user's next write tries again.
       for (const { id } of sightings) this.#lastSent.delete(id);
+      this.#noted = new WeakSet();
     }
   }
 }

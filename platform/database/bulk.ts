@@ -1,4 +1,5 @@
 import type { Statement } from './database.ts';
+import { prepared } from './prepared.ts';
 
 /** For each column: its SQL type, and how to get it from an item. */
 export type Shape<Item> = Record<string, [type: string, pick: (item: Item) => unknown]>;
@@ -26,9 +27,7 @@ export function bulkInsert<Item>(
   shape: Shape<Item>,
   onConflict = '',
 ): Statement[] {
-  return bulk(
-    items,
-    shape,
-    (given) => `insert into ${table} (${Object.keys(shape).join(', ')}) select * from ${given} ${onConflict}`,
+  return bulk(items, shape, (given) =>
+    prepared(`insert into ${table} (${Object.keys(shape).join(', ')}) select * from ${given} ${onConflict}`),
   );
 }

@@ -1,10 +1,43 @@
 import pg from 'pg';
 import type { Statement } from './database.ts';
+import { ENTER_PREPARED, LEAVE_PREPARED, preparedName } from './prepared.ts';
 import { toWire, type WireValue } from './values.ts';
 
 const maxParameterCount = 65_535;
 
 type Callback = (error: Error | null | undefined, results: pg.QueryResult | pg.QueryResult[]) => void;
+
+interface Step {
+  text: string;
+  name: string;
+  values: WireValue[];
+}
+
+const stepOf = (text: string, values: WireValue[] = []): Step => ({ text, name: preparedName(text), values });
+const enter = stepOf(ENTER_PREPARED);
+const leave = stepOf(LEAVE_PREPARED);
+const isAsked = (step: Step | undefined) => step !== enter && step !== leave;
+
+/** The prepared statements that each connection is known to have. */
+const parsedBy = new WeakMap<pg.Client, Set<string>>();
+
+/** Whatever can throw does so here, before the first byte is sent. */
+function planSteps(statements: readonly Statement[], isInTransaction: boolean): Step[] {
+  const steps: Step[] = [];
+  let isInRun = false;
+  for (const { text, params = [] } of statements) {
+    if (params.length > maxParameterCount) {
+      throw new RangeError(`A statement takes at most ${maxParameterCount} parameters. Pass arrays to unnest.`);
+    }
+    // The server gives no result for an empty statement, which would shift those of the others.
+    if (!text.trim()) throw new TypeError('A statement is empty.');
+    const step = stepOf(text, params.map(toWire));
+    if (isInRun !== (step.name !== '')) steps.push(isInRun ? leave : enter);
+    isInRun = step.name !== '';
+    steps.push(step);
+  }
+  return isInRun && isInTransaction ? [...steps, leave] : steps;
+}
 
 /**
  * Statements sent in one write and closed by one Sync, so that the server skips all that follow an error.
@@ -12,27 +45,28 @@ type Callback = (error: Error | null | undefined, results: pg.QueryResult | pg.Q
  * the end of it can commit part of a batch.
  */
 class Exchange extends pg.Query {
-  readonly #statements: { text: string; values: WireValue[] }[];
+  readonly #steps: Step[];
+  readonly #parsed: Set<string>;
 
-  constructor(statements: readonly Statement[], callback: Callback) {
+  constructor(steps: Step[], parsed: Set<string>, callback: Callback) {
     super({ text: '', queryMode: 'extended', callback } as pg.QueryConfig);
-    // Whatever can throw does so here, before the first byte is sent.
-    this.#statements = statements.map(({ text, params = [] }) => {
-      if (params.length > maxParameterCount) {
-        throw new RangeError(`A statement takes at most ${maxParameterCount} parameters. Pass arrays to unnest.`);
-      }
-      // The server gives no result for an empty statement, which would shift those of the others.
-      if (!text.trim()) throw new TypeError('A statement is empty.');
-      return { text, values: params.map(toWire) };
-    });
+    this.#steps = steps;
+    this.#parsed = parsed;
   }
 
   /** Called by pg.Query with the socket corked. */
   prepare(connection: pg.Connection): void {
-    for (const { text, values } of this.#statements) {
-      connection.parse({ name: '', text, types: [] }, true);
-      connection.bind({ values }, true);
-      connection.describe({ type: 'P' }, true);
+    for (const step of this.#steps) {
+      const { text, name, values } = step;
+      if (!this.#parsed.has(name)) {
+        if (name) {
+          connection.close({ type: 'S', name }, true);
+          this.#parsed.add(name);
+        }
+        connection.parse({ name, text, types: [] }, true);
+      }
+      connection.bind({ statement: name, values }, true);
+      if (isAsked(step)) connection.describe({ type: 'P' }, true);
       connection.execute({}, true);
     }
     connection.sync();
@@ -40,8 +74,17 @@ class Exchange extends pg.Query {
 }
 
 /** One round trip. Gives a result for each statement. */
-export function exchange(client: pg.ClientBase, statements: readonly Statement[]): Promise<pg.QueryResult[]> {
+export function exchange(client: pg.Client, statements: readonly Statement[]): Promise<pg.QueryResult[]> {
   return new Promise((resolve, reject) => {
-    client.query(new Exchange(statements, (error, results) => (error ? reject(error) : resolve([results].flat()))));
+    const steps = planSteps(statements, client.getTransactionStatus() !== 'I');
+    const parsed = parsedBy.get(client) ?? new Set();
+    parsedBy.set(client, parsed);
+    const answer: Callback = (error, results) => {
+      if (!error) return resolve([results].flat().filter((_, index) => isAsked(steps[index])));
+      // The server may have skipped a Parse, or the statement may no longer fit its tables.
+      parsed.clear();
+      reject(error);
+    };
+    client.query(new Exchange(steps, parsed, answer));
   });
 }

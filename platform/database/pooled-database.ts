@@ -5,6 +5,7 @@ import { exchange } from './exchange.ts';
 import { resultTypes } from './values.ts';
 
 const closeGraceMs = 2000;
+const OUTDATED_PLAN = 'RevalidateCachedQuery';
 
 /** Wraps each wait for the server. A script is given as long as it takes. */
 export type Watch = <Result>(
@@ -36,7 +37,12 @@ export class PooledDatabase implements Database {
   }
 
   query<Result = Row>(text: string, params?: readonly unknown[]): Promise<Result[]> {
-    return this.#withClient(async (client) => (await this.#sendOne(client, { text, params })).rows);
+    return this.#withClient(async (client) => {
+      const send = () => this.#sendOne(client, { text, params });
+      // A rebuild may have changed the type of a column that a prepared statement gives. Nothing has run then.
+      const result = await send().catch((error) => (error.routine === OUTDATED_PLAN ? send() : Promise.reject(error)));
+      return result.rows;
+    });
   }
 
   batch(statements: readonly Statement[]): Promise<Row[][]> {

@@ -22,7 +22,9 @@ function toText(value: unknown): string {
 }
 
 function arrayLiteral(items: readonly unknown[]): string {
-  return `{${items.map(arrayElement).join(',')}}`;
+  const isPlainText =
+    items.length > 0 && items.every((item) => typeof item === 'string') && !/["\\]/.test(items.join(''));
+  return isPlainText ? `{"${items.join('","')}"}` : `{${items.map(arrayElement).join(',')}}`;
 }
 
 function arrayElement(item: unknown): string | number {
@@ -30,8 +32,7 @@ function arrayElement(item: unknown): string | number {
   if (item === null || item === undefined) return 'NULL';
   if (Array.isArray(item)) return arrayLiteral(item);
   if (item instanceof Uint8Array) throw new TypeError('An array of bytes must have one dimension.');
-  const text = toText(item);
-  return `"${text.includes('"') || text.includes('\\') ? text.replace(/["\\]/g, '\\$&') : text}"`;
+  return `"${toText(item).replace(/["\\]/g, '\\$&')}"`;
 }
 
 /** Half the size of the hex text that pg would send, and the server need not parse it. */

@@ -1,4 +1,5 @@
 import type { Sql } from '../database/database.ts';
+import { prepared } from '../database/prepared.ts';
 import type { LogRecord, PartitionRecords } from './log.ts';
 
 const pageRows = 500;
@@ -36,8 +37,8 @@ export function unpackRow({ firstOffset, records }: LogRow): LogRecord[] {
 
 export async function insertRows(db: Sql, rows: readonly LogRow[]): Promise<void> {
   await db.query(
-    `insert into hubbub.log (partition, first_offset, record_count, records)
-     select * from unnest($1::integer[], $2::bigint[], $3::integer[], $4::bytea[])`,
+    prepared(`insert into hubbub.log (partition, first_offset, record_count, records)
+     select * from unnest($1::integer[], $2::bigint[], $3::integer[], $4::bytea[])`),
     [
       rows.map((row) => row.partition),
       rows.map((row) => row.firstOffset),

@@ -1,5 +1,6 @@
 import { columns } from '../database/columns.ts';
 import type { Row, Sql, Statement } from '../database/database.ts';
+import { prepared } from '../database/prepared.ts';
 import { getOrCreate } from '../maps.ts';
 
 export interface ChannelEvent {
@@ -38,15 +39,19 @@ export class FrameBuilder {
   statement(historyLength: number, now: number): Statement | undefined {
     if (this.#drafts.size === 0) return undefined;
     return {
-      text: `with draft as (select * from unnest($1::text[], $2::text[]) as draft(channel, events)),
+      text: prepared(`with draft as (select * from unnest($1::text[], $2::text[]) as draft(channel, events)),
         raised as (
           insert into hubbub.channels as old select channel, 1 from draft order by channel collate "C"
-          on conflict (name) do update set version = old.version + 1 returning name, version)
-        insert into hubbub.frames
-        select name, version % $3::int, version, $4::bigint, events from raised join draft on channel = name
+          on conflict (name) do update set version = old.version + 1 returning name, version),
+        -- Grouping pairs them up in linear time, whatever the plan. A join might be a nested loop.
+        paired as (
+          select name, max(version) as version, max(events collate "C") as events from (
+            select name, version, null as events from raised union all select channel, null, events from draft) halves
+          group by name)
+        insert into hubbub.frames select name, version % $3::int, version, $4::bigint, events from paired
         on conflict (channel, slot) do update
         set version = excluded.version, written_at = excluded.written_at, events = excluded.events
-        returning channel, version`,
+        returning channel, version`),
       params: [
         ...columns(
           this.channels,
@@ -77,7 +82,7 @@ export class FrameBuilder {
 /** A channel that nothing was published on is at version 0. */
 export async function loadVersions(sql: Sql, channels: readonly string[]): Promise<number[]> {
   const rows = await sql.query<{ name: string; version: number }>(
-    'select name, version from hubbub.channels where name = any($1::text[])',
+    prepared('select name, version from hubbub.channels where name = any($1::text[])'),
     [channels],
   );
   const versions = new Map(rows.map(({ name, version }) => [name, version]));

@@ -2,6 +2,7 @@ import { decode, encode } from '../../protocol/codec.ts';
 import type { Source } from '../actor-type.ts';
 import { columns } from '../database/columns.ts';
 import type { Sql } from '../database/database.ts';
+import { prepared } from '../database/prepared.ts';
 
 export const STATE = '$state';
 
@@ -43,9 +44,9 @@ export interface EntryAddress {
 export async function loadEntries(sql: Sql, addresses: readonly EntryAddress[]): Promise<(Buffer | undefined)[]> {
   // The limit makes each lookup use the index, however small the planner believes the table to be.
   const rows = await sql.query<{ place: number; value: Buffer }>(
-    `select wanted.place::int, found.value
+    prepared(`select wanted.place::int, found.value
      from unnest($1::text[], $2::text[]) with ordinality as wanted(actor, entry, place),
-       lateral (select value from hubbub.entries where actor = wanted.actor and entry = wanted.entry limit 1) found`,
+       lateral (select value from hubbub.entries where actor = wanted.actor and entry = wanted.entry limit 1) found`),
     columns(
       addresses,
       (address) => address.actor,

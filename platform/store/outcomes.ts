@@ -4,8 +4,11 @@ import type { EventPlace } from '../../protocol/ids.ts';
 import { bulk } from '../database/bulk.ts';
 import { columns } from '../database/columns.ts';
 import type { Sql } from '../database/database.ts';
+import { prepared } from '../database/prepared.ts';
 
 const OUTCOMES_PER_STEP = 20_000;
+/** The hour of a pending outcome. */
+export const NEVER_EXPIRES = 2 ** 31 - 1;
 
 export interface StoredOutcome extends Outcome {
   traceId?: string;
@@ -23,9 +26,9 @@ export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Pro
   const outcomes = new Array<StoredOutcome | undefined>(places.length).fill(undefined);
   if (places.length === 0) return outcomes;
   const rows = await sql.query<{ place: number; body: Buffer | null }>(
-    `select wanted.place::int, found.body
+    prepared(`select wanted.place::int, found.body
      from unnest($1::smallint[], $2::uuid[]) with ordinality as wanted(partition, id, place),
-       lateral (select body from hubbub.outcomes where partition = wanted.partition and id = wanted.id limit 1) found`,
+       lateral (select body from hubbub.outcomes where partition = wanted.partition and id = wanted.id limit 1) found`),
     columns(
       places,
       (place) => place.partition,

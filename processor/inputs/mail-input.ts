@@ -1,4 +1,5 @@
 import type { Sql } from '../../platform/database/database.ts';
+import { prepared } from '../../platform/database/prepared.ts';
 import { decode } from '../../protocol/codec.ts';
 import type { CommitPlan } from '../commit-plan.ts';
 import type { Delivery, Item } from '../delivery.ts';
@@ -17,12 +18,12 @@ export async function readMail(
   plan: CommitPlan,
 ): Promise<Item[]> {
   const rows = await sql.query<{ partition: number; sequence: number; deliveries: Buffer }>(
-    `select owned.partition, sequence, deliveries
+    prepared(`select owned.partition, sequence, deliveries
      from unnest($1::smallint[]) as owned(partition), lateral (
        select *, sum(weight) over (order by sequence) - weight as ahead from (
          select sequence, greatest(message_count, octet_length(deliveries) / 1000) as weight, deliveries from hubbub.mail
          where partition = owned.partition order by sequence limit ${ROWS_PER_PARTITION}) oldest) counted
-     where ahead < $2 order by sequence`,
+     where ahead < $2 order by sequence`),
     [partitions, Math.ceil((share * MESSAGES_PER_BATCH) / partitions.length)],
   );
   return rows.flatMap(({ partition, sequence, deliveries }) => {

@@ -18,6 +18,7 @@ async function start(config = {}, options = {}) {
     send,
     post: async (text: string, as?: string) => (await send(text, as)).body.id,
     count: async () => (await hubbub.get('/v1/targets/t')).body.commentCount,
+    loads: async () => Number(/view="comment-pages",tier="postgres"} (\d+)/.exec(await hubbub.metrics())?.[1] ?? 0),
     queue: async () => (await hubbub.get('/v1/moderation/queue', mod)).body.items,
   };
 }
@@ -136,14 +137,36 @@ test('a bulk removal goes through every page of its search, across a restart', {
 });
 
 test('a crowd on a cold page causes one load, and an admin can warm a page before anyone reads it', async () => {
-  const { hubbub, post } = await start();
+  const { hubbub, post, loads } = await start();
   await post('hello');
-  const loads = async () =>
-    Number(/view="comment-pages",tier="postgres"} (\d+)/.exec(await hubbub.metrics())?.[1] ?? 0);
-  await Promise.all(Array.from({ length: 1000 }, () => hubbub.get('/v1/targets/t/comments')));
+  await Promise.all(Array.from({ length: 10_000 }, () => hubbub.get('/v1/targets/t/comments')));
   expect(await loads()).toBe(1);
   await hubbub.post('/v1/admin/targets/next/warm', {}, { as: { id: 'root', roles: ['admin'] } });
   await vi.waitFor(async () => expect(await loads()).toBe(2), 20_000);
   await hubbub.get('/v1/targets/next/comments');
   expect(await loads()).toBe(2);
+});
+
+test('a page is loaded again only when time changes its order, or one of its authors changes', async () => {
+  const { hubbub, post, loads } = await start();
+  const rename = (id: string, name: string) =>
+    hubbub.request('PUT', `/v1/users/${id}`, { as: { id: 'backend', roles: ['service'] }, body: { name } });
+  async function readAfter(ms: number) {
+    await hubbub.advance(ms);
+    const { items } = (await hubbub.get('/v1/targets/t/comments')).body;
+    return [items.map(({ text, author }) => `${text} ${author.name}`).join(), await loads()];
+  }
+  const older = await post('older');
+  await hubbub.request('PUT', `/v1/comments/${older}/like`, { as: 'cat' });
+  // The newer one leads by 1.002 of freshness against one like, which lasts for about 90 s.
+  await hubbub.advance(62_450);
+  await post('newer', 'bob');
+  await rename('ann', 'Ann');
+  await rename('bob', 'Bob');
+  expect(await readAfter(0)).toEqual(['newer Bob,older Ann', 1]);
+  await rename('cat', 'Cat');
+  expect(await readAfter(30_000)).toEqual(['newer Bob,older Ann', 1]);
+  await rename('ann', 'Anna');
+  expect(await readAfter(600)).toEqual(['newer Bob,older Anna', 2]);
+  expect(await readAfter(90_000)).toEqual(['older Anna,newer Bob', 3]);
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import type { Database, Transaction } from '../../platform/database/database.ts';
+import { prepared } from '../../platform/database/prepared.ts';
 
 const insert = (id: number) => ({ text: 'insert into items values ($1)', params: [id] });
 
@@ -43,6 +44,36 @@ export function describeDatabaseContract(name: string, open: () => Promise<Datab
           sum: '1',
         },
       ]);
+    });
+
+    test('a prepared statement is planned once, and its settings reach no other statement', async () => {
+      const text = prepared(`select current_setting('enable_seqscan') as scans, $1::int as id`);
+      const plain = { text: `select current_setting('enable_seqscan') as scans` };
+      const [on, off] = [[{ scans: 'on' }], (id: number) => [{ scans: 'off', id }]];
+      expect(await db.batch([{ text, params: [1] }, plain, { text, params: [2] }])).toEqual([off(1), on, off(2)]);
+      await db.transaction(async (tx) => {
+        const plans = 'select generic_plans, custom_plans from pg_prepared_statements where statement = $1';
+        expect(await tx.query(text, [3])).toEqual(off(3));
+        const [before] = await tx.query(plans, [text]);
+        await tx.query(text, [4]);
+        expect(await tx.query(plans, [text])).toEqual([{ generic_plans: before.generic_plans + 1, custom_plans: 0 }]);
+        expect(await tx.query(plain.text)).toEqual(on);
+      });
+    });
+
+    test('a prepared statement works after a batch that failed before it, and after its table was replaced', async () => {
+      const text = prepared('select label from swapped');
+      const create = (label: string) =>
+        db.transaction((tx) =>
+          tx.script(`drop table if exists swapped; create table swapped as select ${label} as label`),
+        );
+      await create('1');
+      await expect(db.batch([{ text: 'select 1 / 0' }, { text }])).rejects.toMatchObject({ code: '22012' });
+      expect(await db.query(text)).toEqual([{ label: 1 }]);
+      await create('2');
+      expect(await db.query(text)).toEqual([{ label: 2 }]);
+      await create('true');
+      expect(await db.query(text)).toEqual([{ label: true }]);
     });
 
     test('refuses to round an int8', async () => {

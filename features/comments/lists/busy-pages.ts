@@ -18,6 +18,9 @@ interface Heat {
   busyUntil: number;
   /** The highest that this node has shown while the target was busy. */
   revision: number;
+  /** A crowd mostly reads one list, so its name is made once. */
+  lastKey?: Walk;
+  lastName: string;
 }
 
 interface Kept {
@@ -48,7 +51,9 @@ export class BusyPages {
     const heat = countRead(heats, key.target, now);
     if (now > heat.busyUntil || key.cursor !== undefined) return this.#load(node, key, heat);
 
-    const name = `${key.order} ${key.limit} ${key.rootId ?? key.target}`;
+    if (!isSameList(heat.lastKey, key))
+      Object.assign(heat, { lastKey: key, lastName: `${key.order} ${key.limit} ${key.rootId ?? key.target}` });
+    const name = heat.lastName;
     const held = kept.get(name);
     const isUsable = held && now - held.askedAt < KEPT_FOR_MS && held.page.value.revision >= heat.revision;
     if (isUsable && (held.isRefreshing || now - held.askedAt < REFRESH_AFTER_MS)) return held.page;
@@ -71,10 +76,13 @@ export class BusyPages {
   }
 }
 
+const isSameList = (last: Walk | undefined, key: Walk) =>
+  last?.order === key.order && last.limit === key.limit && last.rootId === key.rootId;
+
 function countRead(heats: LRUCache<string, Heat>, target: string, now: number): Heat {
   let heat = heats.get(target);
   if (!heat) {
-    heat = { countingSince: now, reads: 0, busyUntil: -1, revision: 0 };
+    heat = { countingSince: now, reads: 0, busyUntil: -1, revision: 0, lastKey: undefined, lastName: '' };
     heats.set(target, heat);
   }
   if (now - heat.countingSince > COUNTING_MS) Object.assign(heat, { countingSince: now, reads: 0 });

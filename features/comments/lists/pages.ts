@@ -1,16 +1,18 @@
-import { defineView, type Sql, type Static, Type, type View } from '../../../index.ts';
+import { defineView, prepared, type Sql, type Static, Type, type View } from '../../../index.ts';
 import { DEFAULT_LIMIT, ListOf } from '../../common/index.ts';
+import { loadRevisions, type ProfileStamp } from '../../profiles/index.ts';
 import type { HotWeights } from '../settings.ts';
-import { CommentSchema, type Content, type Found, loadPresenter } from '../shape.ts';
+import { CommentSchema, type Content, type Found, loadPresenter, namedIn } from '../shape.ts';
 import { loadTargetRules } from '../targets/access.ts';
 import { type TargetRules, targetChannel } from '../targets/target.ts';
-import { loadHottest, RANKED_COUNT } from './hot.ts';
+import { hotRanking, RANKED_COUNT } from './hot.ts';
 import { firstRows } from './tables.ts';
 import { cursorsOf, nextIds, type Position, startWith, type Walk } from './walk.ts';
 
 const PREVIEW_COUNT = 3;
-/** Neither the passing of time nor a new name raises a target's version. */
+/** Neither the passing of time nor a new name raises a target's version, so a page is checked for both this often. */
 const PAGE_AGE_MS = 500;
+const LONGEST_RENEWAL_MS = 600_000;
 
 export const CommentPage = Type.Object({
   ...ListOf(Type.Object({ ...CommentSchema.properties, replies: Type.Array(CommentSchema) })).properties,
@@ -28,7 +30,7 @@ export function pageKey({ target, order, limit = DEFAULT_LIMIT, cursor, rootId }
 type Row = Omit<Found, keyof Content> & { content: Content | null; previewOf: string | null; revision: number };
 
 // One statement, so that the revision is that of the rows. Each limit makes its lookup use an index.
-const ROWS = `select revision, found.* from (
+const ROWS = prepared(`select revision, found.* from (
     select coalesce(max(withdrawals), 0) as revision from comment_counts where target = $1) counts
   left join (
     select turn, preview_of as "previewOf", ranked.*, content from (
@@ -40,7 +42,7 @@ const ROWS = `select revision, found.* from (
     ) wanted,
     lateral (select id, target, place, likes, replies from comment_ranks where id = wanted.id and target = $1 limit 1) ranked,
     lateral (select content from comments where id = wanted.id and target = $1 limit 1) shown
-  ) found on true order by turn, likes desc, place, id`;
+  ) found on true order by turn, likes desc, place, id`);
 
 async function loadPinned(sql: Sql, target: string, { pinnedId }: TargetRules): Promise<string[]> {
   if (pinnedId === null) return [];
@@ -51,42 +53,58 @@ async function loadPinned(sql: Sql, target: string, { pinnedId }: TargetRules): 
   return row?.content.status === 'visible' ? [pinnedId] : [];
 }
 
+/** What a page rests on besides its target's version. */
+type Proof = [stableUntil: number, profiles: ProfileStamp];
+
 export function createPagesView(weights: HotWeights): PagesView {
-  async function locate(sql: Sql, { target, order, cursor }: Walk, rules: TargetRules, now: number): Promise<Position> {
-    if (cursor !== undefined) return cursorsOf[order].read(cursor);
-    if (order === 'replies') return startWith([]);
+  const loadHottest = hotRanking(weights);
+
+  async function locate(sql: Sql, { target, order, cursor }: Walk, rules: TargetRules, now: number) {
+    const lasting = (position: Position) => ({ position, stableUntil: Number.POSITIVE_INFINITY });
+    if (cursor !== undefined) return lasting(cursorsOf[order].read(cursor));
+    if (order === 'replies') return lasting(startWith([]));
     const pinned = await loadPinned(sql, target, rules);
-    if (order !== 'hot') return startWith(pinned);
-    const hottest = await loadHottest(sql, weights, target, now);
-    return startWith([...new Set([...pinned, ...hottest])], hottest.length === RANKED_COUNT);
+    if (order !== 'hot') return lasting(startWith(pinned));
+    const { ids, stableUntil } = await loadHottest(sql, target, now);
+    return { position: startWith([...new Set([...pinned, ...ids])], ids.length === RANKED_COUNT), stableUntil };
   }
 
-  async function loadPage(sql: Sql, walk: Walk, rules: TargetRules, now: number) {
-    const { ids, nextCursor } = await nextIds(sql, walk, await locate(sql, walk, rules, now));
+  async function loadRows(sql: Sql, walk: Walk, rules: TargetRules, now: number) {
+    const { position, stableUntil } = await locate(sql, walk, rules, now);
+    const { ids, nextCursor } = await nextIds(sql, walk, position);
     const rows = await sql.query<Row>(ROWS, [walk.target, ids, walk.rootId ? [] : ids]);
     const found = rows.flatMap(({ content, ...row }) => (content ? [{ ...row, ...content }] : []));
-    const toComment = await loadPresenter(sql, found);
-    const under = (rootId: string | null) =>
-      found.filter(({ previewOf }) => previewOf === rootId).map((row) => toComment(row, rules));
-    const items = under(null).map((comment) => ({ ...comment, replies: under(comment.id) }));
-    return { items, nextCursor, revision: rows[0]?.revision ?? 0 };
+    return { found, rules, nextCursor, stableUntil, revision: rows[0]?.revision ?? 0 };
   }
 
-  return defineView({
+  return defineView<Walk, CommentPage, Proof>({
     name: 'comment-pages',
     maxAgeMs: PAGE_AGE_MS,
-    channel: ({ target }: Walk) => targetChannel(target),
+    channel: ({ target }) => targetChannel(target),
     async load(sql, requests, now) {
-      const rules = await loadTargetRules(
-        sql,
-        requests.map(({ key }) => key.target),
-      );
-      return Promise.all(
-        requests.map(async ({ key, cursor }, index) => ({
-          ...(await loadPage(sql, key, rules[index] as TargetRules, now)),
-          cursor,
+      const targets = requests.map(({ key }) => key.target);
+      const [allRules, revisions] = await Promise.all([loadTargetRules(sql, targets), loadRevisions(sql, now)]);
+      const loaded = await Promise.all(
+        requests.map(async (request, index) => ({
+          request,
+          ...(await loadRows(sql, request.key, allRules[index] as TargetRules, now)),
         })),
       );
+      const toComment = await loadPresenter(
+        sql,
+        loaded.flatMap(({ found }) => found),
+      );
+      return loaded.map(({ request, found, rules, nextCursor, stableUntil, revision }) => {
+        request.keep([Math.min(stableUntil, now + LONGEST_RENEWAL_MS), revisions.stamp(namedIn(found))]);
+        const under = (rootId: string | null) =>
+          found.filter(({ previewOf }) => previewOf === rootId).map((row) => toComment(row, rules));
+        const items = under(null).map((comment) => ({ ...comment, replies: under(comment.id) }));
+        return { items, nextCursor, revision, cursor: request.cursor };
+      });
+    },
+    async renew(sql, proofs, now) {
+      const revisions = await loadRevisions(sql, now);
+      return proofs.map(([stableUntil, profiles]) => now < stableUntil && revisions.matches(profiles));
     },
   });
 }

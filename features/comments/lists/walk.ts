@@ -1,5 +1,5 @@
 // Which comments a page holds. A walk goes through a frozen head of ids, and then through the rest in order of time.
-import { type Sql, type Static, Type } from '../../../index.ts';
+import { prepared, type Sql, type Static, Type } from '../../../index.ts';
 import { defineCursors, Nullable, Whole } from '../../common/index.ts';
 import { firstRows } from './tables.ts';
 
@@ -44,10 +44,10 @@ function loadRest(sql: Sql, { target, order, rootId }: Walk, { head, after }: Po
   const [beyond, direction, start] =
     order === 'hot' || order === 'new' ? ['<', 'desc', Number.MAX_SAFE_INTEGER] : ['>', 'asc', -1];
   return sql.query<{ id: string; place: number }>(
-    `select id, place from comments
+    prepared(`select id, place from comments
      where target = $1 and root_id ${rootId ? '= $6' : 'is null'} and (place, id) ${beyond} ($2, $3)
        and id not in (select unnest(string_to_array($4, '.')))
-     order by place ${direction}, id ${direction} ${firstRows('$5')}`,
+     order by place ${direction}, id ${direction} ${firstRows('$5')}`),
     [target, ...(after ?? [start, '']), head, count, ...(rootId ? [rootId] : [])],
   );
 }

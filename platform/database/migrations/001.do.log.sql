@@ -7,7 +7,7 @@ create table hubbub.log (
   -- Each record's value, after its length in four bytes, big-endian.
   records bytea not null,
   primary key (partition, first_offset)
-);
+) with (toast_tuple_target = 8160);
 
 -- Rows live for moments, so compressing them would be wasted work.
 alter table hubbub.log alter column records set storage external;

@@ -46,7 +46,8 @@ create table hubbub.outcomes (
   body bytea,
   primary key (partition, id)
 ) with (autovacuum_vacuum_scale_factor = 0.02);
-create index outcomes_by_age on hubbub.outcomes (partition, hour);
+-- A pending outcome has the highest hour and never expires. The condition also keeps lookups by id off this index.
+create index outcomes_by_age on hubbub.outcomes (partition, hour) where hour < 2147483647;
 
 -- Messages between actors: written in the sender's commit, deleted in the receiver's.
 create table hubbub.mail (
@@ -116,7 +117,7 @@ create table hubbub.changes (
   sources text[] not null,
   body bytea not null,
   primary key (partition, commit_number)
-) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, toast_tuple_target = 8160);
 -- The rows live for seconds, so compressing them would be wasted work.
 alter table hubbub.changes alter body set storage external;
 
@@ -164,7 +165,9 @@ create table hubbub.frames (
   written_at bigint not null,
   events text not null,
   primary key (channel, slot)
-) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05, toast_tuple_target = 8160);
+-- Compressing took longer than writing the rest of a frame.
+alter table hubbub.frames alter events set storage external;
 
 -- One row for each request to erase a user. Once it is finished, nothing in it names them.
 create table hubbub.erasures (
