@@ -8,6 +8,8 @@ import { serveOpenApi } from './openapi.ts';
 import { problemSender } from './problems.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
+/** For a client that does not read its answer. It is above the longest `Prefer: wait`. */
+const SILENCE_TIMEOUT_MS = 45_000;
 
 export class Request extends IncomingMessage {
   readonly arrivedAt = performance.now();
@@ -41,6 +43,7 @@ export async function createServer(options: ServerOptions): Promise<FastifyInsta
     bodyLimit: MAX_BODY_BYTES,
     trustProxy: trustedProxies.length > 0 && trustedProxies,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionTimeout: SILENCE_TIMEOUT_MS,
     http: { IncomingMessage: Request, headersTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     // Longer than any URL that Node lets in, so that each route's own schema names the limit.
     routerOptions: { maxParamLength: 16_384 },

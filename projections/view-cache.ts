@@ -164,7 +164,7 @@ export class ViewCache implements Views {
     const cached = await shared.get(unheld.map(({ name }) => name));
     const offers = unheld.map((request, index): [Wanted, Page | undefined] => {
       const stored = cached[index];
-      return [request, stored && stored.version >= request.version ? fromCache(stored) : undefined];
+      return [request, stored && stored.version === request.version ? fromCache(stored) : undefined];
     });
     await this.#adopt(view, offers, found);
     reads.redis += found.size - renewedCount;

@@ -25,6 +25,8 @@ export class TokenFeed {
   note({ caller, claims }: WriteRequest): void {
     const { id, name, picture } = caller;
     if ((name ?? picture) === undefined || this.#noted.has(caller) || this.#waiting.length >= MAX_WAITING) return;
+    // No moderator has seen a guest's name, so it shows only on their approved comments.
+    if (claims.hubbubGuest === true) return;
     const { iat, exp } = claims;
     const issuedAt = typeof iat === 'number' ? toMs(iat) : undefined;
     const sighting = { id, name, picture, issuedAt, expiresAt: toMs(exp as number) };

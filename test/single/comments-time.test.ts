@@ -163,7 +163,7 @@ test('a page is loaded again only when time changes its order, or one of its aut
   await post('newer', 'bob');
   await rename('ann', 'Ann');
   await rename('bob', 'Bob');
-  expect(await readAfter(0)).toEqual(['newer Bob,older Ann', 1]);
+  expect(await readAfter(1)).toEqual(['newer Bob,older Ann', 1]);
   await rename('cat', 'Cat');
   expect(await readAfter(30_000)).toEqual(['newer Bob,older Ann', 1]);
   await rename('ann', 'Anna');

@@ -15,6 +15,7 @@ export const warmRoute = defineRoute({
   path: '/v1/admin/targets/:target/warm',
   summary: "Keep a target's hot page and counts in every node's memory for a while",
   allow: ['admin'],
+  group: 'admin',
   params: TargetParams,
   body: Type.Object({ seconds: Type.Optional(Type.Integer({ minimum: 1, maximum: 3600 })) }),
   response: Type.Object({ seconds: Type.Integer() }),
