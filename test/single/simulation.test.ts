@@ -1,25 +1,27 @@
-// The real processor and projector under seeded faults. SIMULATION_RUNS and SIMULATION_SEED choose other runs.
+// The real processor and projector under seeded faults. SIMULATION_SEED is the first seed, and SIMULATION_RUNS how many.
 import fc from 'fast-check';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
-import { loadOutcomes } from '../../platform/store/outcomes.ts';
-import { partitionOf } from '../../protocol/partitioner.ts';
 import { cell } from '../support/simulation/app.ts';
+import { FAULT_KINDS } from '../support/simulation/faults.ts';
+import { checkModel, KEYS } from '../support/simulation/model.ts';
 import { prepare, World } from '../support/simulation/world.ts';
 
-const KEYS = ['a', 'b', 'c', 'd'];
-const seed = Number(process.env.SIMULATION_SEED ?? 1);
-const numRuns = Number(process.env.SIMULATION_RUNS ?? 100);
-const STATUSES = { refuse: 'rejected', explode: 'failed' };
+const firstSeed = Number(process.env.SIMULATION_SEED ?? 1);
+const seedCount = Number(process.env.SIMULATION_RUNS ?? 200);
 
 const key = fc.constantFrom(...KEYS);
-const owner = fc.nat(1);
+const node = fc.nat(1);
+const poll = fc.boolean();
+const limit = fc.nat(12);
 const fault = fc.option(
   fc.record({
-    kind: fc.constantFrom('refused', 'answer lost', 'overtaken'),
+    kind: fc.constantFrom(...FAULT_KINDS),
     at: fc.oneof(fc.nat(10), fc.constant('commit')),
+    depth: fc.nat(20),
+    isFatal: fc.boolean(),
   }),
-  { freq: 2 },
+  { freq: 3 },
 );
 const step = (weight, action, fields = {}) => ({
   weight,
@@ -27,84 +29,58 @@ const step = (weight, action, fields = {}) => ({
 });
 const history = fc.array(
   fc.oneof(
-    step(16, 'append', { key, other: key, message: fc.constantFrom(...cell.messages.keys()) }),
-    step(3, 'repeat', { which: fc.nat(100) }),
-    step(8, 'process', { owner, fault, limit: fc.integer({ min: 1, max: 12 }), poll: fc.boolean() }),
-    step(2, 'project', { fault }),
-    step(1, 'crash', { owner }),
-    step(1, 'tick', { ms: fc.nat(1500) }),
+    step(32, 'append', { key, other: key, message: fc.constantFrom(...cell.messages.keys()) }),
+    step(6, 'repeat', { which: fc.nat(100) }),
+    step(16, 'process', { node, fault, poll, limits: fc.tuple(limit, limit, limit) }),
+    step(4, 'project', { node, fault, poll }),
+    step(2, 'crash', { node }),
+    step(3, 'land'),
+    step(3, 'tick', { ms: fc.nat(1500) }),
     step(1, 'rebuild'),
   ),
   { minLength: 30, maxLength: 90, size: 'max' },
 );
 
-async function checkCell(db, events, own) {
-  const stored = await db.query('select entry, value from hubbub.entries where actor = $1', [`cell/${own}`]);
-  const marks = [];
-  for (const { entry, value } of stored)
-    if (entry.startsWith('marks/')) marks[Number(entry.slice(6))] = cell.collections.marks.read(value);
-  const applied = events.filter(({ message }) => !STATUSES[message]);
-  const mine = applied.filter((event) => event.key === own);
-  const labels = (list, suffix = '') => list.map(({ payload }) => payload.label + suffix);
-  const of = (list, ...messages) => list.filter(({ message }) => messages.includes(message));
-
-  const inOrder = [labels(mine)];
-  for (const sender of KEYS) {
-    inOrder.push(
-      labels(
-        of(applied, 'relay').filter((event) => event.key === sender && event.payload.other === own),
-        ` from ${sender}`,
-      ),
-    );
-  }
-  for (const expected of inOrder) expect(marks.filter((mark) => expected.includes(mark))).toEqual(expected);
-  const results = labels(of(mine, 'call', 'hold'), ' done');
-  expect(marks.toSorted()).toEqual([...inOrder.flat(), ...results, ...labels(of(mine, 'later'), ' fired')].sort());
-  for (const label of labels(of(mine, 'hold'))) {
-    const duringHold = marks.slice(marks.indexOf(label) + 1, marks.indexOf(`${label} done`));
-    expect(duringHold.filter((mark) => !results.includes(mark))).toEqual([]);
-  }
-
-  const flags = KEYS.filter(
-    (flag) => of(mine, 'toggle').filter(({ payload }) => payload.other === flag).length % 2 === 1,
-  );
-  const rest = stored.map(({ entry }) => entry).filter((entry) => !/^(marks\/|\$state)/.test(entry));
-  expect(rest.sort()).toEqual(flags.map((flag) => `flags/${flag}`));
-  const tallied = await db.query('select marks, flags from tally where cell = $1', [own]);
-  expect(tallied).toEqual(marks.length > 0 ? [{ marks: marks.length, flags: flags.length }] : []);
-}
-
-function simulate(db, options = {}) {
-  const property = fc.asyncProperty(history, async (steps) => {
-    const world = new World(db);
-    await world.reset();
-    for (const { action, ...fields } of steps) await world[action](fields);
-    await world.drain();
-
-    const { events } = world;
-    for (const own of KEYS) await checkCell(db, events, own);
-    const outcomes = await loadOutcomes(
-      real,
-      events.map((event) => ({ envelopeId: event.id, partition: partitionOf(event.key, 3) })),
-    );
-    expect(outcomes.map((outcome) => outcome?.status)).toEqual(
-      events.map(({ message }) => STATUSES[message] ?? 'applied'),
-    );
-    expect(await db.query('select from hubbub.dead_letters')).toHaveLength(
-      events.filter(({ message }) => message === 'explode').length,
-    );
-  });
-  return fc.assert(property, { seed, numRuns, ...options });
-}
-
 let real;
 beforeAll(async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
   real = await openInMemory();
   await prepare(real);
 });
 afterAll(() => real.close());
 
-test('every history ends as the model says', () => simulate(real), 60_000 + numRuns * 5000);
+/** Gives the calls and faults that the database saw. A failure names its seed and its shrunk history. */
+async function simulate(db, seed, options = {}) {
+  let world;
+  const property = fc.asyncProperty(history, async (steps) => {
+    world = new World(db);
+    await world.reset();
+    for (const { action, ...fields } of steps) await world[action](fields);
+    await world.drain();
+    await checkModel(real, world);
+  });
+  await fc.assert(property, { seed, numRuns: 1, unbiased: true, ...options });
+  // Nothing else clears away the dropped copies or the write-ahead log.
+  if (seed % 100 === 0) for (const chore of ['vacuum', 'checkpoint']) await real.query(chore);
+  return world.faulty.trace;
+}
+
+test('every history ends as the model says', { timeout: 60_000 + seedCount * 10_000 }, async () => {
+  for (let done = 1; done <= seedCount; done++) {
+    await simulate(real, firstSeed + done - 1);
+    if (done % 250 === 0) process.stdout.write(`Seeds ${firstSeed} to ${firstSeed + done - 1} passed.\n`);
+  }
+});
+
+test('a seed replays the same calls whatever ran before it, and a few seeds meet every fault', {
+  timeout: 300_000,
+}, async () => {
+  const traces = new Map();
+  for (let seed = 1; seed <= 8; seed++) traces.set(seed, await simulate(real, seed));
+  for (const [seed, trace] of [...traces].reverse()) expect(await simulate(real, seed)).toEqual(trace);
+  const seen = new Set([...traces.values()].flat());
+  expect(FAULT_KINDS.filter((kind) => !seen.has(`${kind} batch`))).toEqual([]);
+});
 
 // Plain inserts would let a primary key stand in for the missing guard.
 const lenient = ({ text, params }) => ({
@@ -128,14 +104,13 @@ const without = (pattern) => ({
     ),
 });
 
-test.each([
+test.for([
   ['fencing', /hubbub\.fence/],
   ['de-duplication', /from hubbub\.outcomes/],
-])(
-  'the model catches a build without %s',
-  async (_, pattern) => {
-    const failure = await simulate(without(pattern), { endOnFailure: true, numRuns: 100 }).catch((error) => error);
-    expect(failure?.cause?.name).toBe('AssertionError');
-  },
-  300_000,
-);
+])('the model catches a build without %s', { timeout: 300_000 }, async ([, pattern]) => {
+  let failure;
+  for (let seed = 1; seed <= 100 && !failure; seed++) {
+    await simulate(without(pattern), seed, { endOnFailure: true }).catch((error) => (failure = error));
+  }
+  expect(failure?.cause?.name).toBe('AssertionError');
+});

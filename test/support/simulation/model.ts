@@ -1,0 +1,76 @@
+// What the database must hold once a history has drained, worked out from its events alone.
+import { expect } from 'vitest';
+import { loadOutcomes } from '../../../platform/store/outcomes.ts';
+import { listCopies } from '../../../projections/copies.ts';
+import { partitionOf } from '../../../protocol/partitioner.ts';
+import { cell } from './app.ts';
+
+export const KEYS = ['a', 'b', 'c', 'd'];
+const STATUSES = { refuse: 'rejected', explode: 'failed' };
+
+function checkCell(own, events, stored, tallied) {
+  const marks = [];
+  for (const { entry, value } of stored)
+    if (entry.startsWith('marks/')) marks[Number(entry.slice(6))] = cell.collections.marks.read(value);
+  const applied = events.filter(({ message }) => !STATUSES[message]);
+  const mine = applied.filter((event) => event.key === own);
+  const labels = (list, suffix = '') => list.map(({ payload }) => payload.label + suffix);
+  const of = (list, ...messages) => list.filter(({ message }) => messages.includes(message));
+
+  const inOrder = [labels(mine)];
+  for (const sender of KEYS) {
+    inOrder.push(
+      labels(
+        of(applied, 'relay').filter((event) => event.key === sender && event.payload.other === own),
+        ` from ${sender}`,
+      ),
+    );
+  }
+  for (const expected of inOrder) expect(marks.filter((mark) => expected.includes(mark))).toEqual(expected);
+  const results = labels(of(mine, 'call', 'hold'), ' done');
+  expect(marks.toSorted()).toEqual([...inOrder.flat(), ...results, ...labels(of(mine, 'later'), ' fired')].sort());
+  for (const label of labels(of(mine, 'hold'))) {
+    const duringHold = marks.slice(marks.indexOf(label) + 1, marks.indexOf(`${label} done`));
+    expect(duringHold.filter((mark) => !results.includes(mark))).toEqual([]);
+  }
+  for (const { payload, acceptedAt } of of(mine, 'later')) {
+    const inTime = labels(mine.filter((event) => event.acceptedAt < acceptedAt + 1000));
+    const afterTimer = marks.slice(marks.indexOf(`${payload.label} fired`));
+    expect(afterTimer.filter((mark) => inTime.includes(mark))).toEqual([]);
+  }
+
+  const flags = KEYS.filter(
+    (flag) => of(mine, 'toggle').filter(({ payload }) => payload.other === flag).length % 2 === 1,
+  );
+  const rest = stored.map(({ entry }) => entry).filter((entry) => !/^(marks\/|\$state)/.test(entry));
+  expect(rest.sort()).toEqual(flags.map((flag) => `flags/${flag}`));
+  expect(tallied).toEqual(marks.length > 0 ? [{ cell: own, marks: marks.length, flags: flags.length }] : []);
+}
+
+export async function checkModel(db, { events, rebuiltCopy }) {
+  const entries = await db.query('select actor, entry, value from hubbub.entries');
+  const tallies = await db.query('select * from tally');
+  for (const own of KEYS) {
+    const stored = entries.filter(({ actor }) => actor === `cell/${own}`);
+    checkCell(
+      own,
+      events,
+      stored,
+      tallies.filter((row) => row.cell === own),
+    );
+  }
+  const outcomes = await loadOutcomes(
+    db,
+    events.map((event) => ({ envelopeId: event.id, partition: partitionOf(event.key, 3) })),
+  );
+  expect(outcomes.map((outcome) => outcome?.status)).toEqual(
+    events.map(({ message }) => STATUSES[message] ?? 'applied'),
+  );
+  expect(await db.query('select from hubbub.dead_letters')).toHaveLength(
+    events.filter(({ message }) => message === 'explode').length,
+  );
+  expect(await db.query('select from hubbub.parked union all select from hubbub.timers')).toEqual([]);
+  expect(await listCopies(db)).toMatchObject([
+    { live: true, behindSince: null, ...(rebuiltCopy && { id: rebuiltCopy }) },
+  ]);
+}
