@@ -2,6 +2,7 @@
 import type { FastifyInstance } from 'fastify';
 import { guardDatabase } from '../ingress/guarded-database.ts';
 import { Health } from '../ingress/health.ts';
+import { refuseHotKeys } from '../ingress/hot-keys.ts';
 import { startIngress } from '../ingress/ingress.ts';
 import { measureRoutes } from '../ingress/route-metrics.ts';
 import { createServer } from '../ingress/server.ts';
@@ -100,6 +101,7 @@ async function serveApp(
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
+    checks: [refuseHotKeys(health, app.config), ...app.checks],
     routes: [...app.routes, ...adminRoutes({ app, backlogs, roster, samples }), ...userRoutes(app)],
     adminDb: guardDatabase(backends.adminDb ?? backends.db),
     log: backends.log,

@@ -11,11 +11,13 @@ export class Health {
   readonly #logPump: Pump;
   readonly #databasePump: Pump;
   #logBacklog: number[] = [];
+  #longestBacklog = 0;
   #storedBacklog = new Map<number, number>();
 
   constructor(log: Log, sql: Sql, logger: Logger) {
     this.#logPump = new Pump('reaching the log', logger, async () => {
       this.#logBacklog = await log.backlog();
+      this.#findLongest();
       return { againInMs: LOG_EVERY_MS };
     });
     this.#databasePump = new Pump('reaching the database', logger, async () => {
@@ -25,6 +27,7 @@ export class Health {
            union all select partition, count(*) from hubbub.effects group by partition) waiting group by partition`,
       );
       this.#storedBacklog = new Map(rows.map(({ partition, count }) => [partition, count]));
+      this.#findLongest();
       return { againInMs: DATABASE_EVERY_MS };
     });
     this.#logPump.wake();
@@ -45,7 +48,11 @@ export class Health {
   }
 
   get longestBacklog(): number {
-    return Math.max(0, ...this.#logBacklog.map((_, partition) => this.backlog(partition)));
+    return this.#longestBacklog;
+  }
+
+  #findLongest(): void {
+    this.#longestBacklog = Math.max(0, ...this.#logBacklog.map((_, partition) => this.backlog(partition)));
   }
 
   async stop(): Promise<void> {

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Clock } from '../platform/clock.ts';
 import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import { packHints } from '../platform/shared/hints.ts';
@@ -8,7 +9,7 @@ import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import { Batch, type BatchServices } from './batch.ts';
-import { MAX_BATCH_WEIGHT } from './batch-budget.ts';
+import { type BatchWeight, MAX_BATCH_WEIGHT } from './batch-budget.ts';
 import type { CommitPlan } from './commit-plan.ts';
 import type { RunnableActor } from './define-actor.ts';
 import type { Failure } from './delivery.ts';
@@ -42,7 +43,7 @@ export interface ShardInput {
 export interface ShardResult {
   nextOffsets: Map<number, number>;
   itemCount: number;
-  weight: number;
+  weight: BatchWeight;
   /** Until the next timer or retry; 0 if work is waiting. */
   nextDueInMs: number;
   report: StepReport;
@@ -77,7 +78,8 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
 
   async step(input: ShardInput): Promise<ShardResult> {
     const report: StepReport = { hints: [], spans: [], measurements: [] };
-    let size = { itemCount: 0, weight: 0 };
+    let size = { itemCount: 0, bytes: 0 };
+    const before = performance.eventLoopUtilization();
     if (input.suspectsEffects) this.#effects.marks.followContinuations();
     try {
       await this.#synchronise(input);
@@ -94,7 +96,8 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     const nextDueAt = hasWork ? 0 : Math.min(this.#nextTimerAt, this.#nextEffectAt);
     return {
       nextOffsets: new Map([...this.#positions].map(([partition, { nextOffset }]) => [partition, nextOffset])),
-      ...size,
+      itemCount: size.itemCount,
+      weight: { ...size, busyMs: performance.eventLoopUtilization(before).active },
       nextDueInMs: Math.max(0, nextDueAt - this.#services.clock()),
       report: { ...report, measurements: [...report.measurements, ...this.#measurements.take()] },
     };
@@ -156,7 +159,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     }
     this.#effects.forget(endedCount);
     if (endedCount > 0 || plan.startedEffects.length > 0) this.#nextEffectAt = 0;
-    return { itemCount: items.length, weight: load.weight };
+    return { itemCount: items.length, bytes: load.weight };
   }
 
   #afterCommit(plan: CommitPlan, itemCount: number): void {

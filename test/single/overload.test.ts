@@ -1,0 +1,58 @@
+import { defineActor, defineFeature, Type } from 'hubbub';
+import { standardFeatures } from 'hubbub/features';
+import { startHubbub } from 'hubbub/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { upTo } from '../../loadtest/lab/client.ts';
+import { BatchBudget } from '../../processor/batch-budget.ts';
+import { eventually } from '../support/hubbub.ts';
+
+const counter = defineActor({
+  name: 'counter',
+  state: () => ({ count: 0 }),
+  messages: { add: { allow: 'user', schema: Type.Object({}), handle: ({ state }) => void state.count++ } },
+});
+
+test('a hot key is refused before its partition, so other keys and minor work go on', async () => {
+  const features = [...standardFeatures, defineFeature({ name: 'counters', actors: [counter] })];
+  const hubbub = await startHubbub(
+    { features, limits: false, partitions: 1, backlogLimit: 900 },
+    { logLevel: 'silent' },
+  );
+  onTestFinished(() => hubbub.close());
+  const write = (method, path) => hubbub.request(method, path, { as: 'ann', settle: false });
+  const add = (key) => write('POST', `/v1/actors/counter/${key}/add`);
+  async function countAccepted(keys) {
+    return (await Promise.all(keys.map(add))).filter(({ status }) => status === 202).length;
+  }
+  const operator = { as: { id: 'operator', roles: ['admin'] }, settle: false };
+  const backlog = async () => (await hubbub.request('GET', '/v1/admin/status', operator)).body.partitions[0].backlog;
+  await hubbub.sql('alter table hubbub.partitions add constraint stalled check (false) not valid');
+
+  let hotCount = await countAccepted(Array(300).fill('hot'));
+  await eventually(async () => expect(await backlog()).toBeGreaterThanOrEqual(300));
+  hotCount += await countAccepted(Array(700).fill('hot'));
+  expect(hotCount).toBeLessThanOrEqual(400);
+  const { status, body, headers } = await add('hot');
+  expect([status, body.code, Number(headers['retry-after'])]).toEqual([503, 'overloaded', 1]);
+
+  await eventually(async () => expect(await backlog()).toBeGreaterThanOrEqual(hotCount));
+  expect((await write('POST', '/v1/targets/video/views')).status).toBe(202);
+  expect((await write('PUT', '/v1/targets/video/like')).status).toBe(202);
+  expect(await countAccepted(upTo(200))).toBe(200);
+
+  await hubbub.sql('alter table hubbub.partitions drop constraint stalled');
+  await eventually(async () => expect((await add('hot')).status).toBe(202));
+  await hubbub.settle();
+  expect(await hubbub.state(counter, 'hot')).toEqual({ count: hotCount + 1 });
+}, 120_000);
+
+test('batches of slow turns shrink to half a second, and grow back', () => {
+  const budget = new BatchBudget();
+  function runBatch(turnMs: number) {
+    const itemCount = Math.min(3000, Math.ceil(4000 * budget.share));
+    budget.succeeded({ bytes: 0, itemCount, busyMs: itemCount * turnMs });
+    return itemCount;
+  }
+  expect(upTo(4).map(() => runBatch(2))).toEqual([3000, 250, 250, 250]);
+  expect(upTo(5).map(() => runBatch(0.01))).toEqual([250, 500, 1000, 2000, 3000]);
+});
