@@ -4,8 +4,10 @@ import { addBenchmarkCommands } from './bench/commands.ts';
 import { bigTarget } from './big-target.ts';
 import { chat } from './chat.ts';
 import { importComments } from './import.ts';
-import { count, mode } from './lab/options.ts';
+import { count, mode, positive } from './lab/options.ts';
+import { overload } from './overload.ts';
 import { replay } from './replay.ts';
+import { soak } from './soak.ts';
 
 const program = new Command('npm run loadtest --');
 addBenchmarkCommands(program);
@@ -39,6 +41,21 @@ program
   .option('--comments <count>', 'in the export', count, 1_000_000)
   .option('--dry-run', 'only read and sort it, with no server')
   .action(importComments);
+program
+  .command('overload')
+  .description('comments at three times the sustainable rate, then one hot key')
+  .addOption(mode('embedded'))
+  .option('--seconds <count>', 'of the overload', positive, 120)
+  .option('--burst <count>', 'of comments that measures the peak', positive, 15_000)
+  .option('--backlog-limit <count>', 'for each partition; low, so that it is reached early in the run', positive, 4000)
+  .action(overload);
+program
+  .command('soak')
+  .description('a steady mixed load, under which heaps, handles and transient tables must not grow')
+  .addOption(mode('embedded'))
+  .option('--seconds <count>', 'of the load', positive, 1200)
+  .option('--visits <count>', 'a second, each a socket and 8 to 10 requests', positive, 10)
+  .action(soak);
 
 // Exiting is what ends the servers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));

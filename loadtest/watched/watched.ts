@@ -1,0 +1,39 @@
+// What the overload and soak tests share.
+import { fileURLToPath } from 'node:url';
+import { type Client, tokenFor } from '../lab/client.ts';
+import { median, printTable } from '../lab/report.ts';
+
+interface Watched {
+  settings: object;
+  /** The engine's clock skips an hour this often, and reaches the real time after `count` of them. */
+  hours?: { from: number; everyMs: number; count: number };
+}
+
+export const watched = ({ settings, hours }: Watched) => ({
+  config: fileURLToPath(new URL('./hubbub.config.js', import.meta.url)),
+  env: { WATCHED: JSON.stringify({ hours, settings: { processorWorkers: 1, projectionWorkers: 1, ...settings } }) },
+});
+
+export interface Status {
+  partitions: { backlog: number; mail: number }[];
+  projections: { lagChanges: number; lagSeconds: number }[];
+  counts: { deadLetters: number };
+}
+
+export const readStatus = (client: Client): Promise<Status> =>
+  client.call('GET', '/v1/admin/status', { token: tokenFor('operator', { roles: ['admin'] }) });
+
+/** The medians of the middle and the last third. The first is for caches and tables to fill. */
+export function laterThirds(samples: readonly number[]): [middle: number, last: number] {
+  const third = Math.floor(samples.length / 3);
+  return [median(samples.slice(-2 * third, -third)), median(samples.slice(-third))];
+}
+
+export type Condition = [name: string, measured: string, holds: boolean];
+
+export function judge(conditions: Condition[]): void {
+  const rows = conditions.map(([name, measured, holds]) => [name, measured, holds ? 'yes' : 'NO']);
+  printTable(['Condition', 'Measured', 'Holds'], rows);
+  const failed = conditions.filter(([, , holds]) => !holds);
+  if (failed.length > 0) throw new Error(`Not met: ${failed.map(([name]) => name).join('; ')}.`);
+}
