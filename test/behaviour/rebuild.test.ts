@@ -92,6 +92,7 @@ test('verify reports planted drift and changes nothing, and a rebuild mends it',
 }, 120_000);
 
 test('a rebuild is joined, keeps a verification out, and goes on from where kill -9 left it', async () => {
+  await sql('create table public.gate ()');
   const { copy } = await admin('projections/shadow/rebuild', {});
   expect(await admin('projections/shadow/rebuild', {})).toEqual({ copy });
   expect((await call('projections/shadow/verify', {})).body.code).toBe('conflict');
@@ -100,6 +101,7 @@ test('a rebuild is joined, keeps a verification out, and goes on from where kill
   const [left] = await sql('select live, scanned_count from hubbub.projection_copies where id = $1', copy);
   expect(left.live).toBe(false);
   expect(left.scanned_count).toBeLessThan(BIG_COUNT);
+  await sql('drop table public.gate');
   await ask('ledger', BIG, 'add', { names: ['～0', '～9999'], amount: 5 });
 
   await hubbub.restart('SIGKILL', { SHADOW_VERSION: '1' });
