@@ -8,9 +8,18 @@ import { count, mode, positive } from './lab/options.ts';
 import { overload } from './overload.ts';
 import { replay } from './replay.ts';
 import { soak } from './soak.ts';
+import { wide } from './wide/wide.ts';
 
 const program = new Command('npm run loadtest --');
 addBenchmarkCommands(program);
+program
+  .command('wide')
+  .description('time every route, the socket, the client and each command, and print the worst gaps')
+  .addOption(mode('postgres'))
+  .option('--size <count>', 'comments in the small scene; the large one has ten times as many', positive, 4000)
+  .option('--rounds <count>', 'of four calls, for each operation', positive, 3)
+  .option('--out <file>', 'for every cost', 'loadtest/results/wide.json')
+  .action(wide);
 program
   .command('replay')
   .description("send a forum's reply trees, and check every thread and count")

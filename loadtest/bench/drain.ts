@@ -10,7 +10,7 @@ import { Client, upTo } from '../lab/client.ts';
 import { type Installation, withHubbub } from '../lab/installation.ts';
 import { metered, type Parts, partsOf } from '../lab/meter.ts';
 import { deleteTopics, runSql, services } from '../lab/services.ts';
-import { type Measurement, type Round, type Sizes, toRound } from './measurement.ts';
+import { type Keep, type Round, type Sizes, toRound } from './measurement.ts';
 import { buildKafkaStreams, kafkaStreams, whileRunning, withPeerHome } from './peers.ts';
 import { BENCHED } from './totals.ts';
 import { nthLike, postComments, targetOf } from './workloads.ts';
@@ -110,7 +110,7 @@ async function drainByHubbub(hubbub: Installation, sizes: Sizes): Promise<Round[
   return rounds;
 }
 
-export function measureDrain(sizes: Sizes, isWanted: (contender: string) => boolean): Promise<Measurement[]> {
+export function measureDrain(sizes: Sizes, isWanted: (contender: string) => boolean, keep: Keep): Promise<void> {
   return withHubbub('cluster', BENCHED, async (hubbub) => {
     const topic = hubbub.env.KAFKA_TOPIC as string;
     const client = new Client(hubbub.nodes);
@@ -121,10 +121,8 @@ export function measureDrain(sizes: Sizes, isWanted: (contender: string) => bool
       'kafka-streams': () => drainByKafkaStreams(topic, ids, sizes),
       'hubbub-cluster': () => drainByHubbub(hubbub, sizes),
     };
-    const measurements: Measurement[] = [];
     for (const [contender, drain] of Object.entries(drains)) {
-      if (isWanted(contender)) measurements.push({ work: 'drain', contender, rounds: await drain() });
+      if (isWanted(contender)) keep({ work: 'drain', contender, rounds: await drain() });
     }
-    return measurements;
   });
 }

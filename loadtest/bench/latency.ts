@@ -10,7 +10,7 @@ import { percentile } from '../lab/report.ts';
 import { skewedRank } from '../lab/skew.ts';
 import type { PlannedRequest } from '../lab/wrk.ts';
 import { idleRound, outcomeRound } from './idle.ts';
-import { latencyFigures, type Measurement, type Round, type Sizes, toRound } from './measurement.ts';
+import { type Keep, latencyFigures, type Round, type Sizes, toRound } from './measurement.ts';
 import { awaitTotal, BENCHED, readTotal } from './totals.ts';
 import { commentsPath, postComments, tokenOf, WORKLOADS } from './workloads.ts';
 
@@ -101,17 +101,16 @@ class Stage {
   }
 }
 
-export function measureLatency(sizes: Sizes): Promise<Measurement[]> {
+export function measureLatency(sizes: Sizes, keep: Keep): Promise<void> {
   return withHubbub('cluster', BENCHED, async (hubbub) => {
     const { url } = hubbub.first;
     const client = new Client(hubbub.nodes);
     const stage = new Stage(hubbub, client, sizes);
-    const measurements: Measurement[] = [];
     async function measure(work: string, round: (seconds: number) => Promise<Round>): Promise<void> {
       await round(WARM_UP_SHARE * sizes.seconds);
       const rounds: Round[] = [];
       for (const _ of upTo(sizes.rounds)) rounds.push(await round(sizes.seconds));
-      measurements.push({ work, contender: 'hubbub-cluster', rounds });
+      keep({ work, contender: 'hubbub-cluster', rounds });
     }
     async function measurePaced(work: string, plan: Stage['read'], perSecond: number, connections: number) {
       const sender = await new PacedSender().connect(url, connections);
@@ -126,7 +125,6 @@ export function measureLatency(sizes: Sizes): Promise<Measurement[]> {
       await measurePaced('paced-writes', stage.write, sizes.writeRate, CONNECTIONS);
       for (const count of CONNECTION_COUNTS)
         await measurePaced(`paced-likes-${count}`, stage.like, sizes.writeRate, count);
-      return measurements;
     } finally {
       await client.close();
     }

@@ -20,6 +20,9 @@ export interface Measurement {
   note?: string;
 }
 
+/** Takes each measurement as soon as it is complete, so that a later failure does not lose it. */
+export type Keep = (...measurements: Measurement[]) => void;
+
 export interface Timing {
   rounds: number;
   seconds: number;

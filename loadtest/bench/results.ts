@@ -15,7 +15,7 @@ export interface Results {
 
 export const nameOf = ({ work, contender }: Measurement): string => `${work}/${contender}`;
 
-export function saveResults(file: string, results: Results): void {
+export function saveResults(file: string, results: object): void {
   mkdirSync(dirname(file), { recursive: true });
   const rounded = (_: string, value: unknown) => (typeof value === 'number' ? Number(value.toFixed(3)) : value);
   writeFileSync(file, `${JSON.stringify(results, rounded, 2)}\n`);

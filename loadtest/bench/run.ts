@@ -1,11 +1,11 @@
 // Takes the measurements that a command's rows need, each once.
 import type { Mode } from '../lab/installation.ts';
-import { machine, whole } from '../lab/report.ts';
+import { machine, whole, withSpread } from '../lab/report.ts';
 import { CONTENDERS } from './contenders.ts';
 import { measureDrain } from './drain.ts';
 import { hotPage } from './hot-page.ts';
 import { measureLatency } from './latency.ts';
-import type { Measurement, Sizes } from './measurement.ts';
+import type { Keep, Sizes } from './measurement.ts';
 import { measurePush } from './push.ts';
 import { nameOf, printResults, type Results, saveResults } from './results.ts';
 import { RATIOS } from './rows.ts';
@@ -23,23 +23,23 @@ export interface RunOptions extends Sizes {
 const keysOf = <Table extends object>(table: Table) => Object.keys(table) as (keyof Table & string)[];
 
 /** By name, in the order of running, in which those that are compared stand close together. */
-function jobsFor(command: string, options: RunOptions): Map<string, () => Promise<Measurement[]>> {
+function jobsFor(command: string, options: RunOptions, keep: Keep): Map<string, () => Promise<void>> {
   const isWanted = (contender = '') => options.by?.includes(contender) ?? true;
   const rows = RATIOS.filter((row) => command === 'all' || command === row.command);
   const needed = rows.flatMap(({ ours, beside }) => [ours, beside]).filter((name) => isWanted(name.split('/')[1]));
   const needs = (start: string) => needed.some((name) => name.startsWith(start));
-  const jobs = new Map<string, () => Promise<Measurement[]>>();
+  const jobs = new Map<string, () => Promise<void>>();
   for (const work of keysOf(WORKLOADS)) {
     for (const contender of keysOf(CONTENDERS)) {
       const name = `${work}/${contender}`;
-      if (needed.includes(name)) jobs.set(name, () => measureWrites(work, contender, options));
+      if (needed.includes(name)) jobs.set(name, async () => keep(await measureWrites(work, contender, options)));
     }
   }
-  if (needs('page/')) jobs.set('hot-page', () => hotPage(options));
-  if (needs('push/')) jobs.set('push', () => measurePush(options, isWanted));
+  if (needs('page/')) jobs.set('hot-page', async () => keep(...(await hotPage(options))));
+  if (needs('push/')) jobs.set('push', async () => keep(...(await measurePush(options, isWanted))));
   if (['all', 'latency'].includes(command) && isWanted('hubbub-cluster'))
-    jobs.set('latency', () => measureLatency(options));
-  if (needs('drain/')) jobs.set('drain', () => measureDrain(options, isWanted));
+    jobs.set('latency', () => measureLatency(options, keep));
+  if (needs('drain/')) jobs.set('drain', () => measureDrain(options, isWanted, keep));
   if (jobs.size === 0) throw new Error(`${command} measures none of ${options.by?.join(', ')}.`);
   return jobs;
 }
@@ -50,15 +50,17 @@ export async function runBenchmark(command: string, options: RunOptions): Promis
   const startedAt = new Date().toISOString();
   const results: Results = { machine: machine(), startedAt, options: given, measurements: [], failures: [] };
   console.log(`${results.machine}\n${options.rounds} rounds of ${options.seconds} s`);
-  for (const [name, job] of jobsFor(command, options)) {
+  const keep: Keep = (...measurements) => {
+    results.measurements.push(...measurements);
+    for (const measurement of measurements)
+      console.log(
+        `${nameOf(measurement)}: ${withSpread(measurement.rounds.map(({ perSecond }) => perSecond))} a second`,
+      );
+  };
+  for (const [name, job] of jobsFor(command, options, keep)) {
     const jobStartedAt = performance.now();
     try {
-      for (const measurement of await job()) {
-        results.measurements.push(measurement);
-        console.log(
-          `${nameOf(measurement)}: ${measurement.rounds.map(({ perSecond }) => whole(perSecond)).join('; ')} a second`,
-        );
-      }
+      await job();
     } catch (error) {
       results.failures.push(`${name}: ${(error as Error).message}`);
       console.error(results.failures.at(-1));

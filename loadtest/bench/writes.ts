@@ -85,7 +85,7 @@ class Writer {
 
 export function measureWrites(work: keyof typeof WORKLOADS, contender: keyof typeof CONTENDERS, sizes: Sizes) {
   const workload: Workload = WORKLOADS[work];
-  return CONTENDERS[contender](async (running): Promise<Measurement[]> => {
+  return CONTENDERS[contender](async (running): Promise<Measurement> => {
     const client = new Client([running]);
     try {
       const ids = await postComments(client, workload.isOneKey ? 1 : sizes.comments);
@@ -97,7 +97,7 @@ export function measureWrites(work: keyof typeof WORKLOADS, contender: keyof typ
       const rounds: Round[] = [];
       for (const _ of upTo(sizes.rounds)) rounds.push(await writer.round(sizes.seconds));
       await writer.checkCounts();
-      return [{ work, contender, rounds, note }];
+      return { work, contender, rounds, note };
     } finally {
       await client.close();
     }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { servicesFolder } from '../../scripts/services/folder.mjs';
 import type { Installation } from './installation.ts';
 
-const SAMPLE_EVERY_MS = 250;
+const SAMPLE_EVERY_MS = 500;
 const POSTGRES_UPKEEP = /^postgres: (checkpointer|background writer|walwriter|autovacuum launcher)/;
 
 /** The process ids of each part, such as `server` or `postgres`. They are asked for again at every sample. */
@@ -29,20 +29,20 @@ const readProc = (path: string) => unlessGone(() => readFileSync(`/proc/${path}`
 export const servicePid = (name: string): number => Number(readFileSync(join(servicesFolder(name), 'pid'), 'utf8'));
 
 /** The backends and autovacuum workers of one database, and the processes that write for all databases. */
-function postgresPids(databaseUrl: string): number[] {
+function postgresPids(databaseUrl: string, withUpkeep: boolean): number[] {
   const database = new URL(databaseUrl).pathname.slice(1);
   const parent = servicePid('postgres');
   const children = readProc(`${parent}/task/${parent}/children`).split(' ').filter(Boolean);
   return children.map(Number).filter((pid) => {
     const title = readProc(`${pid}/cmdline`);
-    return title.includes(database) || POSTGRES_UPKEEP.test(title);
+    return title.includes(database) || (withUpkeep && POSTGRES_UPKEEP.test(title));
   });
 }
 
-export function partsOf({ nodes, env }: Pick<Installation, 'nodes' | 'env'>): Parts {
+export function partsOf({ nodes, env }: Pick<Installation, 'nodes' | 'env'>, { withUpkeep = true } = {}): Parts {
   const parts: Parts = { server: () => nodes.map((node) => node.process.pid as number) };
   const { DATABASE_URL: databaseUrl } = env;
-  if (databaseUrl) parts.postgres = () => postgresPids(databaseUrl);
+  if (databaseUrl) parts.postgres = () => postgresPids(databaseUrl, withUpkeep);
   const used = { kafka: env.KAFKA_BROKERS, redis: env.REDIS_URL, jaeger: env.OTEL_EXPORTER_OTLP_ENDPOINT };
   for (const [name, address] of Object.entries(used)) if (address) parts[name] = () => [servicePid(name)];
   return parts;
