@@ -9,6 +9,8 @@ import { decodeEvent } from './inputs/log-input.ts';
 
 const LETTERS_PER_STEP = 500;
 const BYTES_PER_STEP = 4 * 2 ** 20;
+/** What an actor arranged for itself. Events and sends are others', and meet a new actor as any later message does. */
+const ACTORS_OWN: readonly Delivery['kind'][] = ['effect', 'result', 'timer'];
 
 /** A dead letter matches if it meets every part that is given. */
 export interface DeadLetterFilter {
@@ -121,12 +123,13 @@ function decodeAgain(raw: Buffer, now: number): Delivery | undefined {
 export function redriveSome(db: Database, filter: DeadLetterFilter, partitionCount: number, now: number) {
   return db.transaction(async (tx): Promise<Step & { partitions: number[] }> => {
     const { ids, rest } = await claim(tx, filter);
-    const rows = await tx.query<{ id: number; delivery: Buffer | null; raw: Buffer }>(
-      'select id, delivery, raw from hubbub.dead_letters where id = any($1::bigint[]) order by id',
+    const rows = await tx.query<{ id: number; delivery: Buffer | null; raw: Buffer; isOrphan: boolean }>(
+      'select id, delivery, raw, is_orphan as "isOrphan" from hubbub.dead_letters where id = any($1::bigint[]) order by id',
       [ids],
     );
     const readable = rows.flatMap((row) => {
       const delivery = row.delivery ? decode<Delivery>(row.delivery) : decodeAgain(row.raw, now);
+      if (delivery && row.isOrphan && ACTORS_OWN.includes(delivery.kind)) delivery.isOrphan = true;
       return delivery ? [{ id: row.id, delivery }] : [];
     });
     const deliveries = readable.map(({ delivery }) => delivery);

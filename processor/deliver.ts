@@ -38,7 +38,7 @@ export function deliver(item: Item, turn: Turn, around: Surroundings): void {
   if (around.load.weight > around.load.limit) throw new BatchTooHeavy();
   if (kind === 'resume') return resume(turn, item);
   if (kind === 'effect' || kind === 'webhook') return turn.intend((plan) => plan.startEffect(item.partition, delivery));
-  if (timer && isTimerOutdated(turn, timer.name)) return;
+  if (delivery.isOrphan || (timer && isTimerOutdated(turn, timer.name))) return;
 
   const actor = around.actors.get(delivery.actor);
   const control = readControl(turn);

@@ -10,6 +10,8 @@ export interface Delivery extends Envelope {
   kind: 'event' | 'send' | 'timer' | 'effect' | 'webhook' | 'result' | 'expire' | 'resume';
   /** The user whose event led to it, so that their erasure finds it. A timer belongs to its actor, and has none. */
   causedBy?: string;
+  /** Set on a dead letter whose actor was deleted. Redriven, it must not bring that actor back. */
+  isOrphan?: boolean;
 }
 
 export interface ResultPayload {

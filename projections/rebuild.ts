@@ -13,7 +13,7 @@ export type Progress = 'waiting' | 'moved' | 'done';
 async function raiseChannels(tx: Sql, kinds: readonly string[]): Promise<void> {
   for (const kind of kinds) {
     await tx.query(
-      `update hubbub.channels set version = version + 1 where name in (
+      `update hubbub.channels set version = hubbub.next_version(version) where name in (
          select name from hubbub.channels where name >= $1 and name < $2 order by name for update)`,
       [`${kind}:`, `${kind};`],
     );

@@ -20,7 +20,7 @@ export async function isProjected(sql: Sql, heads: number[], projections: string
  */
 export async function dropHistory(db: Database, userId: string): Promise<void> {
   await db.query(
-    `update hubbub.channels set version = version + 1 where name in (
+    `update hubbub.channels set version = hubbub.next_version(version) where name in (
        select name from hubbub.channels where name in (select channel from hubbub.frames where strpos(events, $1) > 0)
        order by name for update)`,
     [JSON.stringify(userId)],

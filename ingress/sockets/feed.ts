@@ -32,6 +32,7 @@ export class Feed {
   readonly #rule: ChannelRule;
   readonly #services: FeedServices;
   readonly #cursors = new Map<Connection, number>();
+  /** By the version that each follows. */
   readonly #hinted = new Map<number, Frame>();
   readonly #pump: Pump;
   readonly #stopListening: () => void;
@@ -71,25 +72,23 @@ export class Feed {
   }
 
   #hear(version: number, frame?: Frame): void {
-    if (frame && this.#hinted.size < MAX_HINTED_FRAMES) this.#hinted.set(version, frame);
+    if (frame && this.#hinted.size < MAX_HINTED_FRAMES) this.#hinted.set(frame.previous, frame);
     // Only hints carry traces, and a recheck may have found this frame first.
     if (frame) this.#trace(frame);
-    if (version === WENT_BACK) this.#wentBack = true;
-    else if (version <= this.#latestVersion) return;
+    if (version === WENT_BACK) {
+      this.#wentBack = true;
+      this.#hinted.clear();
+    } else if (version <= this.#latestVersion) return;
     this.#latestVersion = version;
     this.#pump.wake();
   }
 
   async #framesBetween(after: number, upTo: number): Promise<Frame[] | undefined> {
     const frames: Frame[] = [];
-    for (
-      let frame = this.#hinted.get(after + 1);
-      frame && frame.version <= upTo;
-      frame = this.#hinted.get(frame.version + 1)
-    ) {
+    for (let frame = this.#hinted.get(after); frame && frame.version <= upTo; frame = this.#hinted.get(frame.version)) {
       frames.push(frame);
     }
-    return frames.length === upTo - after ? frames : loadFrames(this.#services.sql, this.#channel, after, upTo);
+    return frames.at(-1)?.version === upTo ? frames : loadFrames(this.#services.sql, this.#channel, after, upTo);
   }
 
   async #push(): Promise<boolean> {
@@ -100,7 +99,7 @@ export class Feed {
     const cursors = new Set([...this.#cursors.values()].filter((cursor) => wentBack || cursor < upTo));
     for (const cursor of cursors)
       await this.#pushFrom(cursor, upTo, wentBack ? undefined : await this.#framesBetween(cursor, upTo));
-    for (const version of this.#hinted.keys()) if (version <= upTo) this.#hinted.delete(version);
+    for (const { previous, version } of this.#hinted.values()) if (version <= upTo) this.#hinted.delete(previous);
     return cursors.size > 0;
   }
 

@@ -46,7 +46,7 @@ export class Subscriptions {
         'This socket may not subscribe to that channel.',
       );
     }
-    const from = /^\d{1,15}$/.test(cursor ?? '') ? Number(cursor) : undefined;
+    const from = /^\d{1,16}$/.test(cursor ?? '') ? Number(cursor) : undefined;
     const resumed = from !== undefined && (await hasFrames(sql, channel, from, version));
     if (!connection.isOpen) return;
 

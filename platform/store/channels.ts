@@ -15,6 +15,8 @@ export const channelKind = (channel: string): string => channel.split(':', 1)[0]
 export interface Frame {
   channel: string;
   version: number;
+  /** The channel's version just before. Versions rise, but not by one. */
+  previous: number;
   /** A JSON array. */
   events: string;
   traceparents?: string[];
@@ -41,17 +43,19 @@ export class FrameBuilder {
     return {
       text: prepared(`with draft as (select * from unnest($1::text[], $2::text[]) as draft(channel, events)),
         raised as (
-          insert into hubbub.channels as old select channel, 1 from draft order by channel collate "C"
-          on conflict (name) do update set version = old.version + 1 returning name, version),
+          insert into hubbub.channels as old (name, version)
+          select channel, hubbub.next_version(0) from draft order by channel collate "C"
+          on conflict (name) do update
+          set version = hubbub.next_version(old.version), previous = old.version, frame_count = old.frame_count + 1
+          returning name, version, previous, frame_count),
         -- Grouping pairs them up in linear time, whatever the plan. A join might be a nested loop.
-        paired as (
-          select name, max(version) as version, max(events collate "C") as events from (
-            select name, version, null as events from raised union all select channel, null, events from draft) halves
-          group by name)
-        insert into hubbub.frames select name, version % $3::int, version, $4::bigint, events from paired
+        halves as (select *, null as events from raised union all select channel, null, null, null, events from draft)
+        insert into hubbub.frames (channel, slot, version, previous, written_at, events)
+        select name, max(frame_count) % $3::int, max(version), max(previous), $4::bigint, max(events collate "C")
+        from halves group by name
         on conflict (channel, slot) do update
-        set version = excluded.version, written_at = excluded.written_at, events = excluded.events
-        returning channel, version`),
+        set version = excluded.version, previous = excluded.previous, written_at = excluded.written_at, events = excluded.events
+        returning channel, version, previous`),
       params: [
         ...columns(
           this.channels,
@@ -66,9 +70,10 @@ export class FrameBuilder {
 
   /** Takes the rows that `statement` gave. */
   frames(rows: readonly Row[]): Frame[] {
-    return (rows as { channel: string; version: number }[]).map(({ channel, version }) => ({
+    return (rows as Omit<Frame, 'events'>[]).map(({ channel, version, previous }) => ({
       channel,
       version,
+      previous,
       events: this.#events(channel),
       traceparents: [...(this.#drafts.get(channel)?.traceparents ?? [])],
     }));
@@ -89,24 +94,26 @@ export async function loadVersions(sql: Sql, channels: readonly string[]): Promi
   return channels.map((channel) => versions.get(channel) ?? 0);
 }
 
-const FRAMES_BETWEEN = 'from hubbub.frames where channel = $1 and version > $2 and version <= $3';
+type Link = Pick<Frame, 'version' | 'previous'>;
 
-/** Every frame after one version up to another, or undefined if the history no longer has them all. */
-export async function loadFrames(sql: Sql, channel: string, after: number, upTo: number): Promise<Frame[] | undefined> {
+async function loadChain<Found extends Link>(sql: Sql, fields: string, channel: string, after: number, upTo: number) {
   if (after >= upTo) return after === upTo ? [] : undefined;
-  const frames = await sql.query<Frame>(`select channel, version, events ${FRAMES_BETWEEN} order by version`, [
-    channel,
-    after,
-    upTo,
-  ]);
-  return frames.length === upTo - after ? frames : undefined;
+  const frames = await sql.query<Found>(
+    `select ${fields} from hubbub.frames where channel = $1 and version > $2 and version <= $3 order by version`,
+    [channel, after, upTo],
+  );
+  const isLinked = frames.every(({ previous }, index) => previous === (frames[index - 1]?.version ?? after));
+  return isLinked && frames.at(-1)?.version === upTo ? frames : undefined;
+}
+
+/** Every frame after one version up to another, or undefined if the history does not lead from the one to the other. */
+export function loadFrames(sql: Sql, channel: string, after: number, upTo: number): Promise<Frame[] | undefined> {
+  return loadChain<Frame>(sql, 'channel, version, previous, events', channel, after, upTo);
 }
 
 /** Whether `loadFrames` would find them all. */
 export async function hasFrames(sql: Sql, channel: string, after: number, upTo: number): Promise<boolean> {
-  if (after >= upTo) return after === upTo;
-  const [found] = await sql.query<{ count: number }>(`select count(*) ${FRAMES_BETWEEN}`, [channel, after, upTo]);
-  return found?.count === upTo - after;
+  return (await loadChain(sql, 'version, previous', channel, after, upTo)) !== undefined;
 }
 
 /** Removes the events with these ids from the channel's frames, apart from one that was just published. */

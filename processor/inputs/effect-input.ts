@@ -51,11 +51,12 @@ export async function readAttempts(
       return [];
     }
     plan.endedEffects.push(delivery.id);
+    const isOrphan = !row.hasActor || delivery.isOrphan === true;
     if (error) {
       const cause = error.cause instanceof Error ? ` (${error.cause.message})` : '';
       const failure = { code: 'effect_failed', message: error.message + cause, stack: error.stack } as const;
-      plan.deadLetters.push({ partition, delivery, failure });
+      plan.deadLetters.push({ partition, delivery: { ...delivery, isOrphan }, failure });
     }
-    return row.hasActor ? [{ delivery: resultOf(attempt, now), partition, from: 'effect' }] : [];
+    return isOrphan ? [] : [{ delivery: resultOf(attempt, now), partition, from: 'effect' }];
   });
 }

@@ -45,6 +45,16 @@ async function loadPages<Row extends { actor: string }>(sql: Sql, actors: string
   return groupBy(rows, (row) => row.actor);
 }
 
+/** Outside the commit, since it may be repeated: no turn of an actor runs until its deletion has ended. */
+async function orphanDeadLetters(sql: Sql, actors: string[]): Promise<void> {
+  if (actors.length === 0) return;
+  await sql.query(
+    `update hubbub.dead_letters set is_orphan = true
+     where actor_key = any($1::text[]) and actor_type || '/' || actor_key = any($2::text[]) and not is_orphan`,
+    [actors.map((actor) => splitName(actor)[1]), actors],
+  );
+}
+
 async function loadResumed(sql: Sql, timers: readonly TimerRow[], share: number, now: number): Promise<Item[]> {
   if (timers.length === 0) return [];
   const pageSize = Math.ceil((share * RESUMED_ROWS_PER_BATCH) / timers.length);
@@ -55,6 +65,7 @@ async function loadResumed(sql: Sql, timers: readonly TimerRow[], share: number,
   const deleting = new Set(
     timers.filter((_, index) => controlFrom(controls[index]).deleting).map(({ actor }) => actor),
   );
+  await orphanDeadLetters(sql, [...deleting]);
   const purges = await loadPages<{ actor: string; entry: string; value: Buffer }>(
     sql,
     [...deleting],

@@ -3,13 +3,15 @@ import { encode } from '@msgpack/msgpack';
 import { afterAll, expect, test } from 'vitest';
 import { eventually, unique } from '../support/hubbub.ts';
 import { useOperator } from '../support/operator.ts';
-import { startService } from '../support/workshop.ts';
+import { gate, startService } from '../support/workshop.ts';
 
-const refused = new Set();
+/** By text, what the refusal waits for. */
+const refused = new Map();
 const textOf = (body) => body.text ?? body.data.event.text;
-const service = await startService(({ path, body }) =>
-  refused.has(textOf(body)) ? [path === '/hook' ? 410 : 400] : [200, textOf(body)],
-);
+const service = await startService(async ({ path, body }) => {
+  await refused.get(textOf(body));
+  return refused.has(textOf(body)) ? [path === '/hook' ? 410 : 400] : [200, textOf(body)];
+});
 afterAll(service.close);
 const callsWith = (text) => service.calls.filter(({ body }) => textOf(body) === text);
 
@@ -68,7 +70,7 @@ test('an event is followed to its dead letter, and a redrive turns its outcome f
 
 test("an effect's dead letter is redriven under the same key, and its actor gets the result", async () => {
   const key = unique();
-  refused.add(key);
+  refused.set(key, undefined);
   await ask('errand', key, 'call', { effect: 'plain', texts: [key] });
   await expectLetters(key, 1);
   refused.delete(key);
@@ -78,9 +80,33 @@ test("an effect's dead letter is redriven under the same key, and its actor gets
   expect([typeof first, second]).toEqual(['string', first]);
 });
 
+test.each(['before', 'after'])('a redriven effect does not bring back an actor deleted %s it failed', async (when) => {
+  const key = unique();
+  const failure = gate();
+  refused.set(key, failure.opened);
+  async function erase() {
+    await ask('errand', key, 'erase');
+    const entries = () => sql('select from hubbub.entries where actor = $1', `errand/${key}`);
+    await eventually(async () => expect(await entries()).toEqual([]));
+  }
+  await ask('errand', key, 'call', { effect: 'plain', texts: [key] });
+  if (when === 'before') await erase();
+  failure.open();
+  await expectLetters(key, 1);
+  if (when === 'after') await erase();
+
+  refused.delete(key);
+  await admin('dead-letters/redrive', { key });
+  await eventually(async () => {
+    expect(callsWith(key)).toHaveLength(2);
+    expect(await sql('select from hubbub.effects')).toEqual([]);
+  });
+  expect((await call(`actors/errand/${key}`)).status).toBe(404);
+});
+
 test("a webhook's dead letter is redriven under the same id", async () => {
   const key = unique();
-  refused.add(key);
+  refused.set(key, undefined);
   await ask('ledger', key, 'announce', { channel: 'public:a', kind: 'shout', text: key });
   await expectLetters(key, 1);
   refused.delete(key);

@@ -61,7 +61,7 @@ describe('with a history of 4 frames', () => {
     // The kernel's buffers hide the first few megabytes.
     while (sentCount < 500 && (sentCount % 10 > 0 || !(await wasClosed()))) {
       await announce(channel, `${sentCount++} `.padEnd(60_000, '.'));
-      await reading.frame(({ cursor }) => cursor === `${sentCount}`, sentCount);
+      await reading.frame(({ type }) => type === 'events', sentCount);
     }
     stalled.ws.resume();
     expect(await stalled.closed).toEqual({ code: 1013, reason: 'slow_reader' });

@@ -104,8 +104,11 @@ create table hubbub.dead_letters (
   actor_key text,
   message text,
   delivery bytea,
-  raw bytea
+  raw bytea,
+  -- Its actor has been deleted since.
+  is_orphan boolean not null default false
 );
+create index dead_letters_by_key on hubbub.dead_letters (actor_key);
 
 -- The outbox that projections follow: one row for each commit that changed entries.
 create table hubbub.changes (
@@ -154,16 +157,25 @@ create table hubbub.projection_reports (
 
 create table hubbub.channels (
   name text collate "C" primary key,
-  version bigint not null
+  version bigint not null,
+  -- The version before the latest frame.
+  previous bigint not null default 0,
+  frame_count bigint not null default 0
 ) with (fillfactor = 70);
 
--- A ring of each channel's latest frames. events is a JSON array.
+-- Versions follow the clock, in microseconds, so that a restored database does not give out the lost ones again.
+create function hubbub.next_version(version bigint) returns bigint language sql as $$
+  select greatest(version + 1, (extract(epoch from clock_timestamp()) * 1000000)::bigint)
+$$;
+
+-- A ring of each channel's latest frames, each naming the version that it follows. events is a JSON array.
 create table hubbub.frames (
   channel text collate "C" not null,
   slot integer not null,
   version bigint not null,
   written_at bigint not null,
   events text not null,
+  previous bigint not null default 0,
   primary key (channel, slot)
 ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05, toast_tuple_target = 8160);
 -- Compressing took longer than writing the rest of a frame.
