@@ -1,20 +1,15 @@
 // The routes that every app has: outcomes, and the messages that actors open to callers.
 import { Type } from 'typebox';
 import type { ActorType } from '../platform/actor-type.ts';
-import { Batcher } from '../platform/batcher.ts';
-import type { Sql } from '../platform/database/database.ts';
 import { Key } from '../platform/schema.ts';
-import { loadOutcomes } from '../platform/store/outcomes.ts';
 import { problem } from '../protocol/errors.ts';
 import { type EventPlace, type Ids, locateEvent } from '../protocol/ids.ts';
 import { MAX_KEY_BYTES } from '../protocol/plain-data.ts';
 import { defineRoute, defineWrite, type Route } from './define-route.ts';
+import type { FindOutcome } from './find-outcome.ts';
 import { OutcomeSchema } from './openapi.ts';
 
-export function outcomeRoute(sql: Sql, ids: Ids): Route {
-  const lookups = new Batcher({ maxWeight: 1000, maxWaiting: 20, concurrency: 2 }, (places: EventPlace[]) =>
-    loadOutcomes(sql, places),
-  );
+export function outcomeRoute(findOutcome: FindOutcome, ids: Ids): Route {
   return defineRoute({
     path: '/v1/events/:eventId',
     summary: "Read the outcome of one of the caller's writes",
@@ -23,7 +18,7 @@ export function outcomeRoute(sql: Sql, ids: Ids): Route {
     response: OutcomeSchema,
     async handle({ params: { eventId }, caller }) {
       if (!ids.isEventOf(eventId, caller.id)) throw problem('not_found', 'This caller sent no such event.');
-      const { status = 'pending', result, error } = (await lookups.add(locateEvent(eventId) as EventPlace)) ?? {};
+      const { status, result, error } = await findOutcome(locateEvent(eventId) as EventPlace);
       return { eventId, status, result, error };
     },
   });

@@ -9,6 +9,7 @@ import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
 import type { ChannelRule, Check, Route } from './define-route.ts';
 import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
 import { entryReader } from './entry-reader.ts';
+import { outcomeFinder } from './find-outcome.ts';
 import type { Health } from './health.ts';
 import { Inbox } from './inbox.ts';
 import { mountRoute } from './mount-route.ts';
@@ -57,11 +58,10 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
     measure: (metric, labels = {}, value = 1) => metrics.measure(metric.name, labels, value),
   };
 
-  // Whoever can write here is told where to read the outcome, so both groups serve that.
-  const hasOutcomes = groups.includes('reads') || groups.includes('writes');
+  // Each group has writes or their readers, so all serve outcomes.
   const routes = [...services.routes, ...actorRoutes(actors.values()), closedMessageRoute(actors)]
     .filter(({ group }) => groups.includes(group))
-    .concat(hasOutcomes ? [outcomeRoute(db, ids)] : []);
+    .concat(outcomeRoute(outcomeFinder(db, services.log), ids));
   for (const route of routes)
     mountRoute(server, route, { inbox, waits, ids, tokens, node, tracing, checks: services.checks });
   if (groups.includes('reads')) {

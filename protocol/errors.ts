@@ -8,6 +8,7 @@ export const HTTP_ERRORS = {
   forbidden: 403,
   not_found: 404,
   conflict: 409,
+  outcome_expired: 410,
   body_too_large: 413,
   unsupported_media_type: 415,
   too_many_subscriptions: 429,

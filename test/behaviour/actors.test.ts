@@ -160,6 +160,11 @@ test('outcomes, frames, changes and the table log are cleaned up, outcomes by th
   await eventually(async () =>
     expect((await remaining()).map(({ id }) => id.replaceAll('-', ''))).toEqual([events[0].eventId.slice(0, 32)]),
   );
+  const outcomeOf = async ({ eventId }) => (await hubbub.second.get(`/v1/events/${eventId}`, { as: 'ann' })).body;
+  await eventually(async () =>
+    expect(await outcomeOf(events[1])).toMatchObject({ status: 410, code: 'outcome_expired' }),
+  );
+  expect((await outcomeOf(events[0])).status).toBe('applied');
   await eventually(async () => expect(await sql('select from hubbub.changes')).toEqual([]));
   await eventually(async () => expect((await sql('select count(*) from hubbub.log'))[0].count).toBeLessThanOrEqual(16));
 
