@@ -12,6 +12,7 @@ import { failureCount, handoffCount, intentCount } from './metrics.ts';
 import { channelRules } from './session/access.ts';
 import { defineSessionActor } from './session/actor.ts';
 import { listRoutes, sessionsProjection } from './session/lists.ts';
+import { sweepClosed } from './session/retention.ts';
 import { sessionRoutes } from './session/routes.ts';
 
 export {
@@ -52,6 +53,7 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
     channels: channelRules,
     metrics: [intentCount, handoffCount, failureCount],
     migrations: new URL('./migrations', import.meta.url),
+    start: (node) => (bot.keepClosedMs === undefined ? undefined : sweepClosed(node, actor, bot.keepClosedMs)),
     async startWorker({ db, logger }) {
       bot.logger = logger;
       warmUp(bot);

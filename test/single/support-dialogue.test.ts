@@ -8,8 +8,10 @@ import { support } from 'hubbub/features';
 import { startHubbub } from 'hubbub/testing';
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
 import { SERVICE_SECRET, useService } from '../fixtures/support-service.ts';
+import { eventually } from '../support/hubbub.ts';
 
 const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
 const agent = { as: { id: 'ann', roles: ['agent'] } };
 const order = { pattern: /\d{4}/, prompt: 'Which order?' };
 const status = { phrases: ['where is my order', 'where is order 1234', 'track my parcel'], slots: { order } };
@@ -94,6 +96,28 @@ describe('with nothing configured', () => {
     expect((await queued.session()).status).toBe('waiting');
     await hubbub.advance(2 * 60 * MINUTE_MS);
     expect((await queued.session()).status).toBe('closed');
+  });
+
+  test('a closed session is kept, until keepClosedMs is set and has passed', async () => {
+    const old = await start();
+    await old.say('hi');
+    await hubbub.advance(3 * DAY_MS);
+    const [recent, inUse] = [await open(), await open()];
+    await hubbub.post(`${recent.path}/close`, {}, { as: 'uma' });
+    const listed = async () =>
+      (await hubbub.get('/v1/sessions', { as: 'uma' })).body.items.map(({ id }) => `/v1/sessions/${id}`);
+    await hubbub.restart();
+    expect(await listed()).toHaveLength(3);
+
+    await hubbub.restart(configOf({ keepClosedMs: DAY_MS }));
+    await eventually(async () => {
+      await hubbub.settle();
+      expect((await listed()).sort()).toEqual([recent.path, inUse.path].sort());
+    });
+    expect((await hubbub.get(old.path, { as: 'uma' })).status).toBe(404);
+    expect(
+      await hubbub.sql('select from hubbub.entries where strpos(actor, $1) > 0', [old.path.split('/').at(-1)]),
+    ).toEqual([]);
   });
 
   test('lists go page by page, and bad input is refused', async () => {

@@ -139,6 +139,8 @@ export interface Bot {
   idleMs?: number;
   /** As `idleMs`, for a session that waits for an agent or has one. */
   handoffIdleMs?: number;
+  /** A session is deleted, with its messages, this long after it closed. At least a day; without it, none ever is. */
+  keepClosedMs?: number;
   /** For each lookup, action and classifier. */
   calls?: { timeoutMs?: number; retries?: number; backoffMs?: number; concurrency?: number };
 }

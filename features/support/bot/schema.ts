@@ -82,7 +82,8 @@ export const checkIntentShape = compileCheck(
   ),
 );
 
-const YEAR_MS = 365 * 86_400_000;
+const DAY_MS = 86_400_000;
+const YEAR_MS = 365 * DAY_MS;
 
 export const BotSchema = Fields(
   {},
@@ -100,6 +101,7 @@ export const BotSchema = Fields(
     misunderstandingLimit: Whole(1, 1000),
     idleMs: Whole(100, YEAR_MS),
     handoffIdleMs: Whole(100, YEAR_MS),
+    keepClosedMs: Whole(DAY_MS, 100 * YEAR_MS),
     calls: Fields(
       {},
       {

@@ -171,6 +171,13 @@ export function defineSessionActor(bot: RunningBot, understand: Effect<Heard, Un
           chat.moveTo('closed', chat.session.agent);
         },
       },
+      discard: {
+        schema: Nothing,
+        handle(context) {
+          const { closedAt = Number.POSITIVE_INFINITY } = context.state;
+          if (bot.keepClosedMs !== undefined && closedAt + bot.keepClosedMs <= context.now) context.destroy();
+        },
+      },
       idle: { schema: Nothing, interrupt: true, handle: (context) => closeIfIdle(chatOf(context)) },
     },
   });

@@ -14,9 +14,10 @@ export const sessionsProjection = (actor: SessionActor): Projection =>
     tables: `
       create table support_sessions (
         id text primary key, owner_id text not null, status text not null, agent_id text,
-        created_at bigint not null, handed_over_at bigint, summary text not null);
+        created_at bigint not null, handed_over_at bigint, closed_at bigint, summary text not null);
       create index on support_sessions (owner_id, created_at, id);
-      create index on support_sessions (status, handed_over_at, id) where handed_over_at is not null`,
+      create index on support_sessions (status, handed_over_at, id) where handed_over_at is not null;
+      create index on support_sessions (closed_at, id) where closed_at is not null`,
     sources: { sessions: actor.state },
     channels: ['support'],
     apply({ sessions }, out) {
@@ -38,6 +39,7 @@ export const sessionsProjection = (actor: SessionActor): Projection =>
             agent_id: after.agent?.id ?? null,
             created_at: after.createdAt,
             handed_over_at: after.handoff?.at ?? null,
+            closed_at: after.closedAt ?? null,
             summary,
           },
         );
