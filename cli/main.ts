@@ -124,7 +124,13 @@ program
   .command('restore')
   .description('load an export into a new installation, before it starts')
   .argument('<file>', 'what `hubbub export` wrote')
-  .action(async (file) => (await import('./commands/restore.ts')).restore(file));
+  .option('--repartition', "take the config's number of partitions, if the export has another")
+  .action(async (file, options) => (await import('./commands/restore.ts')).restore(file, options));
+program
+  .command('adopt-log')
+  .description('go on with a log that was made anew or lost records, while every node is stopped')
+  .option('--yes', 'go ahead')
+  .action(async (options) => (await import('./commands/adopt-log.ts')).adoptLog(options));
 
 const user = program.command('user').description('export or erase one user');
 user

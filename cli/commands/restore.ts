@@ -5,14 +5,14 @@ import { whileOpen } from '../data/offline.ts';
 import { checkFits, restoreInto } from '../data/restore.ts';
 import { findConfig, loadApp } from '../load-app.ts';
 
-export async function restore(path: string): Promise<void> {
+export async function restore(path: string, { repartition = false } = {}): Promise<void> {
   const environment = readEnvironment(process.env);
   const header = await readExport(path);
   const app = await loadApp(findConfig(environment.configPath));
-  checkFits(header, app);
+  checkFits(header, app, repartition);
   await whileOpen(environment, async (opening) => {
     const { db } = await openDatabase(opening);
-    const open = () => openLog(opening, db, header.partitions);
+    const open = () => openLog(opening, db, app.config.partitions);
     const kafka = environment.kafka && (await open());
     await restoreInto({ path, header, app, db, kafka, openTableLog: open, report: console.error });
   });

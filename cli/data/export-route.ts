@@ -32,13 +32,19 @@ export function serveExport(server: FastifyInstance, backends: Backends, tokens:
     tags: ['admin'],
     security: [{ token: [] }],
   };
-  server.get('/v1/admin/export', { schema, exposeHeadRoute: false }, async ({ headers }, reply) => {
+  server.get('/v1/admin/export', { schema, exposeHeadRoute: false }, async ({ headers, socket }, reply) => {
     const caller = (await identify(headers, tokens))?.caller;
     checkAllowed(['admin'], caller);
     if (isSpooling) throw problem('conflict', 'This node is already making an export. Try again when it has ended.');
     logger.info({ by: caller?.id }, 'export requested');
     isSpooling = true;
-    const file = await spool(backends).finally(() => (isSpooling = false));
+    // The silence while it is written is not the client's.
+    const { timeout = 0 } = socket;
+    if (timeout) socket.setTimeout(0);
+    const file = await spool(backends).finally(() => {
+      isSpooling = false;
+      if (timeout) socket.setTimeout(timeout);
+    });
     return reply
       .type('application/gzip')
       .header('cache-control', 'no-store')

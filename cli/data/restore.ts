@@ -15,9 +15,11 @@ import { ensureLiveCopies, listCopies } from '../../projections/copies.ts';
 import { runAll } from '../../projections/follow.ts';
 import { stepFill } from '../../projections/rebuild.ts';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
 import type { App } from '../app.ts';
 import { type Header, readExport } from './export-file.ts';
 import { loadTables } from './load-tables.ts';
+import { repartition } from './repartition.ts';
 
 const APPEND_BYTES = 2 ** 19;
 
@@ -28,11 +30,11 @@ const notEmpty = () =>
   );
 
 /** Refuses, before anything is touched, an export that this release and config cannot hold. */
-export function checkFits({ partitions, migrations, release }: Header, app: App): void {
-  if (partitions !== app.config.partitions) {
+export function checkFits({ partitions, migrations, release }: Header, app: App, mayRepartition: boolean): void {
+  if (partitions !== app.config.partitions && !mayRepartition) {
     throw new StartupError(
       `The export has ${partitions} partitions, but the config asks for ${app.config.partitions}.`,
-      `Set "partitions" to ${partitions}.`,
+      `Set "partitions" to ${partitions}, or add --repartition.`,
     );
   }
   for (const [name, version] of Object.entries(migrations)) {
@@ -72,14 +74,16 @@ function keyOf(value: Buffer): string {
 }
 
 /** Events that an earlier run appended too are repeats, which the processor drops. */
-async function appendEvents(log: Log, path: string): Promise<void> {
+async function appendEvents(log: Log, path: string, { partitions }: Header): Promise<void> {
   let records: NewRecord[] = [];
   let bytes = 0;
   await readExport(path, async (lines) => {
     for (const line of lines) {
       if (typeof line === 'string' || !('event' in line)) continue;
       const value = Buffer.from(line.event, 'base64');
-      records.push({ partition: line.partition, key: keyOf(value), value });
+      const key = keyOf(value);
+      const partition = partitions === log.partitionCount ? line.partition : partitionOf(key, log.partitionCount);
+      records.push({ partition, key, value });
       bytes += value.length;
       if (bytes < APPEND_BYTES) continue;
       await log.append(records);
@@ -123,6 +127,7 @@ export async function restoreInto({ path, header, app, db, kafka, openTableLog, 
     );
   }
   const sets = [engineMigrations, ...app.migrations];
+  const { partitions } = app.config;
   report('Loading the tables');
   await db.transaction(async (tx) => {
     await prepareSchemas(tx);
@@ -132,14 +137,15 @@ export async function restoreInto({ path, header, app, db, kafka, openTableLog, 
     await migrateWithin(tx, sets, header.migrations);
     await loadTables(tx, path);
     await migrateWithin(tx, sets);
-    await runAll(tx, installationStatements(header.partitions, kafka?.identity ?? 'table', header.idKey));
+    if (partitions !== header.partitions) await repartition(tx, header.partitions, partitions);
+    await runAll(tx, installationStatements(partitions, kafka?.identity ?? 'table', header.idKey));
     await tx.query('insert into hubbub.restoring values ($1)', [header.id]);
   });
 
   const log = kafka ?? (await openTableLog());
   checkLog(await loadInstallation(db), log.partitionCount, log.identity);
   report('Appending the events that were waiting');
-  await appendEvents(log, path);
+  await appendEvents(log, path, header);
   await fillProjections(db, app, report);
   await db.query('drop table hubbub.restoring');
 }

@@ -49,13 +49,13 @@ export function checkLog(stored: InstallationRow, partitionCount: number, logIde
   if (stored.partitionCount !== partitionCount) {
     throw new StartupError(
       `This database has ${stored.partitionCount} partitions, but the config asks for ${partitionCount}.`,
-      `Set "partitions" to ${stored.partitionCount}, or use a new database.`,
+      `Set "partitions" to ${stored.partitionCount}, or export it and run \`hubbub restore --repartition\` on a new one.`,
     );
   }
   if (stored.logIdentity !== logIdentity) {
     throw new StartupError(
       `This database's offsets belong to the log "${stored.logIdentity}", but this node would read "${logIdentity}".`,
-      'Set KAFKA_BROKERS and KAFKA_TOPIC as they were (unset, for the log "table"), or use a new database.',
+      'Set KAFKA_BROKERS and KAFKA_TOPIC as they were (unset, for the log "table"). If that topic is gone, run `hubbub adopt-log`.',
     );
   }
 }

@@ -42,7 +42,8 @@ describe('the topic', () => {
     const env = newTopic();
     const logs = await Promise.all([testLog(env), testLog(env), testLog(env)]);
     const { clusterId } = await withAdmin((admin) => admin.describeCluster());
-    expect(logs.map((log) => log.identity)).toEqual(Array(3).fill(`kafka:${clusterId}/${env.KAFKA_TOPIC}`));
+    expect(logs[0].identity).toMatch(new RegExp(`^kafka:${clusterId}/${env.KAFKA_TOPIC}/[\\w-]{22}$`));
+    expect(logs.map((log) => log.identity)).toEqual(Array(3).fill(logs[0].identity));
     expect(await logs[0].backlog()).toEqual([0, 0, 0, 0]);
   });
 
@@ -159,15 +160,25 @@ describe('reading', () => {
     expect(node.records).toEqual([]);
   });
 
-  test('fails when the topic is made anew under it', async () => {
+  test.each(['reading', 'paused'])('fails when the topic is made anew, and longer, while it is %s', async (state) => {
     const env = newTopic();
-    const log = await testLog(env);
+    const log = await testLog(env, 1);
     const node = runNode(log);
+    await eventually(() => expect(node.assignments).toHaveLength(1));
     await log.append([record(0, 'old')]);
     await eventually(() => expect(node.texts()).toEqual(['old']));
+    if (state === 'paused') {
+      // The poll that is under way ends with this record, and no other begins.
+      node.subscription.pause(0);
+      await log.append([record(0, 'old')]);
+    }
     await deleteTopics([env.KAFKA_TOPIC]);
-    await testLog(env);
-    await eventually(() => expect(node.failures[0]?.message).toMatch(/from offset 1, but it runs from 0 to 0/));
+    const anew = await testLog(env, 1);
+    await anew.append(['a', 'b', 'c'].map((text) => record(0, text)));
+    node.subscription.resume(0);
+    await eventually(() => expect(node.failures[0]?.message).toMatch(/was deleted and created again/));
+    expect(new Set(node.texts())).toEqual(new Set(['old']));
+    expect(anew.identity).not.toBe(log.identity);
   });
 
   test('trims only what is both applied and 72 hours old, and then fails below that', async () => {

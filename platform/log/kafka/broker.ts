@@ -10,6 +10,8 @@ import type { BrokerAddress, KafkaSettings } from './kafka-settings.ts';
 const require = createRequire(import.meta.url);
 const KafkaJsBroker = require('kafkajs/src/broker');
 const ConnectionPool = require('kafkajs/src/network/connectionPool');
+const Decoder = require('kafkajs/src/protocol/decoder');
+const Encoder = require('kafkajs/src/protocol/encoder');
 const RequestQueue = require('kafkajs/src/network/requestQueue');
 
 // Left alone, this sets a 1 ms timer again and again on every connection, even with nothing to send.
@@ -46,6 +48,8 @@ export type PartitionOffset = { partition: number; offset: string };
 /** Each call rejects when its response holds an error code, for any partition. */
 export interface Broker extends Pick<kafkajs.Broker, 'connect' | 'produce' | 'offsetCommit'> {
   metadata(topics: string[]): Promise<kafkajs.BrokerMetadata & { clusterId: string }>;
+  /** Kafka gives a topic a new id each time that it is created. */
+  topicId(topic: string): Promise<string>;
   fetch(request: Parameters<kafkajs.Broker['fetch']>[0]): Responses<FetchedPartition>;
   listOffsets(request: Topics<{ partition: number; timestamp: number }>): Responses<PartitionOffset>;
   offsetFetch(request: { groupId: string } & Topics<{ partition: number }>): Responses<PartitionOffset>;
@@ -65,6 +69,41 @@ export interface Broker extends Pick<kafkajs.Broker, 'connect' | 'produce' | 'of
 
 // Every failure reaches the caller as an error, so kafkajs's own log would only repeat it.
 const logger = new kafkajs.Kafka({ brokers: [], logLevel: kafkajs.logLevel.NOTHING }).logger();
+
+/** Metadata version 10, the first with topic ids. kafkajs ends at 6, so this also adds the header's tagged fields. */
+function topicIdRequest(topic: string) {
+  const [noTags, oneTopic, idBytes] = [0, 2, 16];
+  const body = new Encoder().writeUVarInt(noTags).writeUVarInt(oneTopic);
+  // An empty id, so that the name counts. The three flags ask Kafka to create nothing and to list no rights.
+  body.writeInt64(0).writeInt64(0).writeUVarIntString(topic).writeUVarInt(noTags);
+  body.writeBoolean(false).writeBoolean(false).writeBoolean(false).writeUVarInt(noTags);
+
+  function decode(bytes: Buffer) {
+    const answer = new Decoder(bytes);
+    answer.readTaggedFields();
+    const clientSideThrottleTime = answer.readInt32();
+    // Past each broker's id, host, port and rack, the cluster's id, the controller's, and the count of topics.
+    answer.readUVarIntArray(() => {
+      answer.readInt32();
+      answer.readUVarIntString();
+      answer.readInt32();
+      answer.readUVarIntString();
+      answer.readTaggedFields();
+    });
+    answer.readUVarIntString();
+    answer.readInt32();
+    answer.readUVarInt();
+    const errorCode = answer.readInt16();
+    answer.readUVarIntString();
+    if (errorCode !== 0) throw new Error(`Kafka gave error ${errorCode} for the id of ${topic}`);
+    return { clientSideThrottleTime, id: answer.readBytes(idBytes).toString('base64url') };
+  }
+
+  return {
+    request: { apiKey: 3, apiVersion: 10, apiName: 'Metadata', encode: () => body },
+    response: { decode, parse: ({ id }: { id: string }) => id },
+  };
+}
 
 /** Requests have no timeout of their own. They reject when their socket, handed to `onSocket`, is destroyed. */
 export async function connectBroker(
@@ -90,6 +129,7 @@ export async function connectBroker(
     ...timeouts,
   });
   const broker: Broker = new KafkaJsBroker({ connectionPool, logger, allowAutoTopicCreation: false });
+  broker.topicId = (topic) => connectionPool.send(topicIdRequest(topic));
   await broker.connect();
   return broker;
 }

@@ -12,6 +12,7 @@ export interface Cluster {
   /** Where to ask for metadata, best first. */
   seeds: BrokerAddress[];
   id?: string;
+  topicId?: string;
 }
 
 const nameOf = ({ host, port }: BrokerAddress) => `${host}:${port}`;
@@ -77,6 +78,17 @@ export class Connection {
     return [...groups].map(([leader, led]) => work(this.#broker(leader), led));
   }
 
+  /** A topic that was deleted and created again has the same name, and other records at the same offsets. */
+  async checkTopicId(): Promise<void> {
+    const topicId = await this.askAnyBroker((broker) => broker.topicId(this.topic));
+    this.#cluster.topicId ??= topicId;
+    if (topicId === this.#cluster.topicId) return;
+    throw new StartupError(
+      `The Kafka topic ${this.topic} was deleted and created again, so the stored offsets are not its own.`,
+      'Stop every node, and run `hubbub adopt-log` to go on with the new topic.',
+    );
+  }
+
   /** The broker that runs the consumer group. */
   coordinator(): Promise<Broker> {
     this.#coordinator ??= this.leaders()
@@ -116,6 +128,7 @@ export class Connection {
         'Point KAFKA_BROKERS at the brokers of that cluster only.',
       );
     });
+    await this.checkTopicId();
     const known = [this.#seedAddress, ...brokers, ...cluster.settings.brokers];
     cluster.seeds = [...new Map(known.map((address) => [nameOf(address), address])).values()];
 

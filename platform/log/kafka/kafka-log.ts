@@ -5,7 +5,7 @@ import type { KafkaError } from './broker.ts';
 import { Client } from './client.ts';
 import type { Cluster } from './connection.ts';
 import type { KafkaSettings } from './kafka-settings.ts';
-import { backlog, LOG_END, offsetsAt, trim } from './offsets.ts';
+import { backlog, LOG_END, offsetsAt, offsetsSince, trim } from './offsets.ts';
 import { openFailure } from './open-failure.ts';
 import { readFrom } from './read-from.ts';
 import { KafkaSubscription } from './subscription.ts';
@@ -18,8 +18,13 @@ const PREPARE_TIMEOUT_MS = 10_000;
 const BACKLOG_TIMEOUT_MS = 2000;
 const TRIM_TIMEOUT_MS = 10_000;
 
+export interface KafkaLog extends Log {
+  /** By partition, the offset of the first record that it still has from this time on, or else its end. */
+  offsetsSince(time: number): Promise<number[]>;
+}
+
 /** Creates the topic if it is missing, and resolves once every leader and the group's coordinator have answered. */
-export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Promise<Log> {
+export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Promise<KafkaLog> {
   const { topic, partitionCount } = settings;
   const cluster: Cluster = { settings, seeds: settings.brokers };
   // A broker answers a socket's requests in turn, so appends get sockets of their own.
@@ -41,7 +46,7 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
   }
 
   return {
-    identity: `kafka:${cluster.id}/${topic}`,
+    identity: `kafka:${cluster.id}/${topic}/${cluster.topicId}`,
     partitionCount,
     append: (records) => append(producer, partitionCount, records),
     consume(consumer) {
@@ -50,6 +55,7 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
       return subscription;
     },
     ends: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => offsetsAt(connection, LOG_END)),
+    offsetsSince: (time) => admin.retry(TRIM_TIMEOUT_MS, (connection) => offsetsSince(connection, time)),
     readFrom: (offsets) => readFrom(admin, offsets),
     backlog: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => backlog(connection, partitionCount)),
     trim: (appliedOffsets) => admin.retry(TRIM_TIMEOUT_MS, (connection) => trim(connection, appliedOffsets)),

@@ -26,6 +26,11 @@ export async function offsetsAt(connection: Connection, timestamp: number): Prom
   return byPartition((await Promise.all(requests)).flat());
 }
 
+export async function offsetsSince(connection: Connection, time: number): Promise<number[]> {
+  const ends = await offsetsAt(connection, LOG_END);
+  return (await offsetsAt(connection, time)).map((offset, at) => (offset === NONE ? (ends[at] ?? 0) : offset));
+}
+
 export async function backlog(connection: Connection, partitionCount: number): Promise<number[]> {
   const { topic } = connection;
   const partitions = Array.from({ length: partitionCount }, (_, partition) => ({ partition }));

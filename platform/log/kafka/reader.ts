@@ -100,12 +100,17 @@ export class Reader {
 
   async #poll(connection: Connection, leader: Promise<Broker>, led: number[]): Promise<void> {
     const broker = await within(FETCH_TIMEOUT_MS, leader);
+    let hasRested = false;
     while (!connection.closed) {
       const wanted = led.filter((partition) => !this.#paused.has(partition));
       if (wanted.length === 0) {
+        hasRested = true;
         await this.#client.wait(PAUSED_POLL_MS);
         continue;
       }
+      // Only a poll that is under way hears of the topic's deletion.
+      if (hasRested) await connection.checkTopicId();
+      hasRested = false;
       const partitions = wanted.map((partition) => ({
         partition,
         fetchOffset: String(this.#cursors.get(partition)?.fetched),
@@ -147,8 +152,8 @@ export class Reader {
       const start = (await offsetsAt(connection, LOG_START))[partition];
       const end = (await offsetsAt(connection, LOG_END))[partition];
       throw new StartupError(
-        `Hubbub must read partition ${partition} of ${topic} from offset ${this.#cursors.get(partition)?.fetched}, but it runs from ${start} to ${end}: the topic lost records or was made anew, or the database is from another time.`,
-        'Point KAFKA_TOPIC and DATABASE_URL at a topic and a database that belong together.',
+        `Hubbub must read partition ${partition} of ${topic} from offset ${this.#cursors.get(partition)?.fetched}, but it runs from ${start} to ${end}: the topic lost records, or the database is from another time.`,
+        'Use a topic and a database that belong together, or stop every node and run `hubbub adopt-log`.',
         { cause },
       );
     }
