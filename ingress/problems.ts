@@ -16,7 +16,8 @@ function asProblem(error: unknown): Problem | undefined {
     const detail = 'path must be percent-encoded UTF-8, without half a surrogate pair.';
     return problem('invalid_request', detail, { field: 'path' });
   }
-  const isRefusal = code?.startsWith?.('FST_') && statusCode < 500;
+  // The second is a client that left, or was cut off, in the middle of its body.
+  const isRefusal = (code?.startsWith?.('FST_') || code === 'ECONNRESET') && statusCode < 500;
   return isRefusal ? new Problem(statusCode, 'invalid_request', String(message).slice(0, 200)) : undefined;
 }
 

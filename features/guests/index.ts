@@ -19,7 +19,7 @@ const LIFETIME_SECONDS = 365 * 86_400;
 /** Not reports, follows or likes of targets, whose counts should mean people. */
 const THREAD_MESSAGES = ['post', 'edit', 'delete', 'like', 'unlike'];
 
-// A name reaches others in notices, where no moderator has seen it.
+// Agents and moderators see a name before anyone has reviewed it.
 const Name = Type.Refine(
   UserText(40),
   (name) => !/[\p{Cc}\u202a-\u202e\u2066-\u2069]|:\/\/|www\./iu.test(name),

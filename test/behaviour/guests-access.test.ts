@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isCluster, tokenFor, unique, useHubbub } from '../support/hubbub.ts';
+import { eventually, isCluster, tokenFor, unique, useHubbub } from '../support/hubbub.ts';
 
 const from = (address) => ({ 'x-forwarded-for': address });
 
@@ -49,6 +49,21 @@ describe('with guests', () => {
     }
     const edited = await hubbub.first.settle('PATCH', `/v1/comments/${id}`, { ...guest, body: { text: 'Spam' } });
     expect(edited.result.status).toBe('held');
+  });
+
+  test("a guest's name, which no moderator has seen, is in no notice and no profile", async () => {
+    const guest = await guestAt('192.0.2.9', { name: 'Buy pills' });
+    const { id } = await hubbub.first.settle('POST', `/v1/targets/${unique()}/comments`, {
+      as: 'ann',
+      body: { text: 'Hi' },
+    });
+    for (const liker of [guest, { as: 'bob' }]) await hubbub.first.settle('PUT', `/v1/comments/${id}/like`, liker);
+    const { actors } = await eventually(async () => {
+      const [notice] = (await hubbub.second.get('/v1/me/notifications', { as: 'ann' })).body.items;
+      expect(notice.actors.map(({ name }) => name)).toEqual(['bob', null]);
+      return notice;
+    });
+    expect((await hubbub.second.get(`/v1/users/${actors[1].id}`)).body.name).toBeNull();
   });
 
   test.each([
