@@ -127,6 +127,13 @@ describe("Kafka's Java client", () => {
 });
 
 describe('reading', () => {
+  // With a turn of the event loop for each batch, a busy node would never finish a fetch of thousands in time.
+  test.each(['LZ4', 'GZIP'])('decompresses %s without waiting for the event loop', async (name) => {
+    const codec = kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name]]();
+    const compressed = await codec.compress({ buffer: Buffer.from('hello') });
+    expect(String(await Promise.race([codec.decompress(compressed), Promise.resolve('later')]))).toBe('hello');
+  });
+
   test('skips aborted transactions, and their markers are no backlog', async () => {
     const env = newTopic();
     const log = await testLog(env);

@@ -3,8 +3,9 @@
 import { createRequire } from 'node:module';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
+import { gzipSync, unzipSync } from 'node:zlib';
 import kafkajs from 'kafkajs';
-import { compressFrameSync, decompressFrame } from 'lz4-napi';
+import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import type { BrokerAddress, KafkaSettings } from './kafka-settings.ts';
 
 const require = createRequire(import.meta.url);
@@ -21,9 +22,15 @@ RequestQueue.prototype.scheduleCheckPendingRequests = function () {
 };
 
 export const LZ4 = kafkajs.CompressionTypes.LZ4;
+// kafkajs awaits each batch in turn. Through the thread pool, a busy node would not finish a fetch of thousands of
+// small batches before its timeout, and would ask for the same ones for ever.
 kafkajs.CompressionCodecs[LZ4] = () => ({
   compress: (encoder: { buffer: Buffer }) => compressFrameSync(encoder.buffer),
-  decompress: (buffer: Buffer) => decompressFrame(buffer),
+  decompress: (buffer: Buffer) => decompressFrameSync(buffer),
+});
+kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => ({
+  compress: (encoder: { buffer: Buffer }) => gzipSync(encoder.buffer),
+  decompress: (buffer: Buffer) => unzipSync(buffer),
 });
 
 /** `type` is the protocol's name for the error code. */
