@@ -1,1 +1,2 @@
 export function isListening(port: number): Promise<boolean>;
+export function stopDaemon(folder: string, signal?: NodeJS.Signals): Promise<boolean>;

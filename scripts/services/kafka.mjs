@@ -33,10 +33,13 @@ async function javaArguments() {
   return ['-Xmx512m', '-cp', join(cwd, 'libs', '*')];
 }
 
+/** Spares the processor time of Java's second compiler and of its parallel collector. */
+const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+
 /** Runs one of Kafka's Java tools and resolves with its standard output. */
 export async function runKafkaTool(mainClass, args, input) {
-  const quickStart = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Dorg.slf4j.simpleLogger.defaultLogLevel=error'];
-  return run('java', [...quickStart, ...(await javaArguments()), mainClass, ...args], { input });
+  const quiet = '-Dorg.slf4j.simpleLogger.defaultLogLevel=error';
+  return run('java', [...QUICK_START, quiet, ...(await javaArguments()), mainClass, ...args], { input });
 }
 
 // Kafka's tools would take an id that starts with a dash for an option.
@@ -45,7 +48,7 @@ export const newClusterId = () => `A${randomBytes(16).toString('base64url').slic
 /** By default one node that is both broker and controller. `properties` add to its settings or replace them. */
 export function startKafka(folder, options = {}) {
   const { port = ports.kafka, controllerPort = ports.kafkaController, clusterId = newClusterId() } = options;
-  const { formatArguments = [], detached = true } = options;
+  const { formatArguments = [], detached = true, isShortLived = false } = options;
   const data = join(folder, 'data');
   const properties = {
     'process.roles': 'broker,controller',
@@ -84,7 +87,7 @@ export function startKafka(folder, options = {}) {
       const logTimes = '-Dorg.slf4j.simpleLogger.showDateTime=true';
       return {
         program: 'java',
-        args: [...(await javaArguments()), logTimes, 'kafka.Kafka', configFile],
+        args: [...(isShortLived ? QUICK_START : []), ...(await javaArguments()), logTimes, 'kafka.Kafka', configFile],
         options: { detached },
       };
     },

@@ -27,7 +27,7 @@ async function createData(data) {
   renameSync(unfinished, data);
 }
 
-export function startPostgres(folder, port = ports.postgres) {
+export function startPostgres(folder, { port = ports.postgres, detached = true } = {}) {
   return startDaemon({
     folder,
     port,
@@ -36,7 +36,7 @@ export function startPostgres(folder, port = ports.postgres) {
       if (!existsSync(data)) await createData(data);
       const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
       const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
-      return { program: 'postgres', args, options };
+      return { program: 'postgres', args, options: { ...options, detached } };
     },
     answers: () => run('pg_isready', ['-h', '127.0.0.1', '-p', String(port), '-U', 'hubbub'], options).then(() => true),
   });

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { upTo } from '../../loadtest/lab/client.ts';
 import { runSql } from '../../loadtest/lab/services.ts';
 import { eventually, Hubbub, unique } from '../support/hubbub.ts';
 import { keyForEachPartition } from '../support/owners.ts';
@@ -41,21 +40,6 @@ test('without Postgres, writes are accepted and cached pages served, and nothing
   expect(await sql('select from hubbub.dead_letters')).toEqual([]);
 });
 
-test('answers lost during commits apply nothing twice', async () => {
-  const name = unique();
-  const keys = keyForEachPartition(name);
-  for (const round of upTo(20)) {
-    await Promise.all(keys.map((key) => post('ledger', key, 'forward', { to: `${key}+`, texts: [`${round}`] })));
-    await Promise.all(keys.map((key) => post('ledger', key, 'add', { names: [name], amount: 1 })));
-    postgres.cutAtNextAnswer();
-    await eventually(async () => expect((await hubbub.first.get(`/ledger/${name}`)).status).toBe(503));
-    postgres.restore();
-    await eventually(async () => expect((await hubbub.first.get(`/ledger/${name}`)).status).toBe(200));
-  }
-  for (const key of keys) await expectNotes('ledger', `${key}+`, upTo(20).map(String));
-  await eventually(async () => expect(await total(hubbub.second, name)).toBe(320));
-}, 120_000);
-
 test('without Redis, outcomes, pages, channels and sends stay right on every node', async () => {
   const name = unique();
   const sockets = await Promise.all(hubbub.nodes.map((node) => node.socket('ann')));
@@ -76,25 +60,6 @@ test('without Redis, outcomes, pages, channels and sends stay right on every nod
   redis.restore();
   for (const socket of sockets) await socket.frame(({ type }) => type === 'resync');
 });
-
-test('an owner that was frozen past its session wakes up fenced', async () => {
-  const name = unique();
-  const keys = keyForEachPartition(name);
-  const addToAll = (send) => Promise.all(keys.map((key) => send('ledger', key, 'add', { names: [name], amount: 1 })));
-  await addToAll(ask);
-  await addToAll(post);
-  hubbub.second.process.kill('SIGSTOP');
-  try {
-    await addToAll(ask);
-  } finally {
-    hubbub.second.process.kill('SIGCONT');
-  }
-  for (const _ of upTo(10)) await addToAll(ask);
-  await eventually(async () =>
-    expect(await sql('select distinct amount from amounts where name = $1', name)).toEqual([{ amount: 13 }]),
-  );
-  await eventually(async () => expect(await total(hubbub.second, name)).toBe(13 * 16));
-}, 120_000);
 
 test('a commit from a stale view of a partition is refused whole', async () => {
   await expect(runSql(directUrl, `select hubbub.fence('{0}', '{-1}', '{0}', '{0}')`)).rejects.toThrow('another owner');

@@ -1,0 +1,1 @@
+export function startPostgres(folder: string, options?: { port?: number; detached?: boolean }): Promise<void>;

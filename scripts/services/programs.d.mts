@@ -1,0 +1,1 @@
+export function run(program: string, args: string[]): Promise<string>;

@@ -1,0 +1,1 @@
+export function startRedis(folder: string, options?: { port?: number; detached?: boolean }): Promise<void>;
