@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { awaitTotal } from './bench/totals.ts';
 import { commentsPath, textOf, tokenOf } from './bench/workloads.ts';
-import { Client, forEach, upTo } from './lab/client.ts';
+import { Client, forEach, upTo, waitUntil } from './lab/client.ts';
 import { type Mode, withHubbub } from './lab/installation.ts';
 import { machine, whole } from './lab/report.ts';
 import { type Condition, judge, laterThirds, readStatus, watched } from './watched/watched.ts';
@@ -28,17 +28,26 @@ interface Vitals {
   tables: Record<string, { rows: number; mebibytes: number; oldestHours?: number }>;
 }
 
+const isOpen = ({ status }: { status: string }) => status === 'accepted' || status === 'pending';
+
 /** One reader's stay on a page, with a socket of its own. It leaves two comments. */
 async function visit(client: Client, url: string, index: number, target: string): Promise<void> {
   const user = index % USER_COUNT;
   const other = (user + USER_COUNT / 2) % USER_COUNT;
   async function write(as: number, method: 'POST' | 'PUT' | 'DELETE', path: string, body?: object): Promise<string> {
     const call = { token: tokenOf(as), body, headers: { prefer: 'wait=30' } };
-    const outcome = await client.call<{ id: string; status: string; error?: { code: string } }>(method, path, call);
+    type Outcome = { eventId: string; id: string; status: string; error?: { code: string } };
+    const answer = await client.call<Outcome>(method, path, call);
+    let outcome = answer;
+    await waitUntil(`${path} has its outcome`, async () => {
+      if (!isOpen(outcome)) return true;
+      outcome = await client.call('GET', `/v1/events/${answer.eventId}`, { token: call.token });
+      return false;
+    });
     // An hour may be skipped between a session's start and its first message.
     const isFine = outcome.status === 'applied' || outcome.error?.code === 'session_closed';
     if (!isFine) throw new Error(`${method} ${path}: ${JSON.stringify(outcome)}`);
-    return outcome.id;
+    return answer.id;
   }
   const socket = new WebSocket(`${url.replace('http', 'ws')}/v1/ws`);
   await once(socket, 'open');

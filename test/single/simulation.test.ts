@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
+import { prepared } from '../../platform/database/prepared.ts';
 import { cell } from '../support/simulation/app.ts';
 import { FAULT_KINDS } from '../support/simulation/faults.ts';
 import { checkModel, KEYS } from '../support/simulation/model.ts';
@@ -44,7 +45,14 @@ const history = fc.array(
 let real;
 beforeAll(async () => {
   vi.useFakeTimers({ toFake: ['performance'] });
-  real = await openInMemory();
+  const db = await openInMemory();
+  // On tables this small, planning is most of a statement's cost.
+  const planOnce = (text) => (/^(select|insert|update|delete) /.test(text) ? prepared(text) : text);
+  real = {
+    ...db,
+    query: (text, params) => db.query(planOnce(text), params),
+    batch: (statements) => db.batch(statements.map(({ text, params }) => ({ text: planOnce(text), params }))),
+  };
   await prepare(real);
 });
 afterAll(() => real.close());
@@ -84,7 +92,7 @@ test('a seed replays the same calls whatever ran before it, and a few seeds meet
 
 // Plain inserts would let a primary key stand in for the missing guard.
 const lenient = ({ text, params }) => ({
-  text: /^insert/.test(text) && !/on conflict/.test(text) ? `${text} on conflict do nothing` : text,
+  text: /insert into/.test(text) && !/on conflict/.test(text) ? `${text} on conflict do nothing` : text,
   params,
 });
 const without = (pattern) => ({
