@@ -72,7 +72,7 @@ async function flood(
     }));
     return [writer.prepare(plan(rate * STRETCH_SECONDS), rate), reader.prepare(reads, READS_PER_SECOND)];
   });
-  await Promise.all([writer.connect(url, 4000), reader.connect(url, 100)]);
+  await Promise.all([writer.connect(url, Math.min(4000, rate)), reader.connect(url, 100)]);
 
   const [writes, reads]: [PacedResult[], PacedResult[]] = [[], []];
   const [memory, waiting]: [number[], number[]] = [[], []];
@@ -160,7 +160,7 @@ async function hotKey(url: string, client: Client, ids: string[]): Promise<Condi
       upTo(HOT.seconds * rate).map(() => work),
       rate,
     ),
-    sendPaced(url, likes.length, likes, HOT.othersPerSecond),
+    sendPaced(url, 5 * HOT.othersPerSecond, likes, HOT.othersPerSecond),
   ]);
   const [acceptedCount, refusedCount] = [countOf(hot.statuses, 202), countOf(hot.statuses, 503)];
   const { result } = await client.call<{ result: number }>('POST', work.path, { ...work, headers });
@@ -185,10 +185,9 @@ export function overload(options: OverloadOptions): Promise<void> {
   return withHubbub(mode, watched({ settings: { backlogLimit } }), async (hubbub) => {
     const client = new Client([hubbub.first]);
     const ids = await postComments(client, 2000);
-    const conditions = [
-      ...(await flood(hubbub, client, ids, options)),
-      ...(await hotKey(hubbub.first.url, client, ids)),
-    ];
+    const conditions = await flood(hubbub, client, ids, options);
+    const asFailure = (error: Error): Condition[] => [['The hot key is tested', error.message, false]];
+    conditions.push(...(await hotKey(hubbub.first.url, client, ids).catch(asFailure)));
     await client.close();
     judge(conditions);
   });
