@@ -62,7 +62,10 @@ export async function searchPage(
     ...where(filter.q && toSearchQuery(filter.q), 'words @@ ?::text::tsquery'),
     ...where(filter.authorId, 'author_id = ?'),
     ...where(filter.target, 'target = ?'),
-    ...where(filter.statuses, 'status = any(?::text[])'),
+    // An index gives rows in order only for an equality, and not for a list of one.
+    ...(filter.statuses?.length === 1
+      ? where(filter.statuses[0], 'status = ?')
+      : where(filter.statuses, 'status = any(?::text[])')),
     ...where(placeOf(filter.from), 'place >= ?'),
     ...where(placeOf(filter.to), 'place < ?'),
     ...(after ? [`(place, id) ${direction === 'asc' ? '>' : '<'} (${after.map(param).join(', ')})`] : []),
