@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { forEach, upTo } from '../lab/client.ts';
 import { connectRaw } from '../lab/raw-socket.ts';
 
-const [TEXT, PING, PONG] = [0x81, 0x89, 0x8a];
+const [TEXT, CLOSE, PING, PONG] = [0x81, 0x88, 0x89, 0x8a];
 const WAIT_LIMIT_MS = 60_000;
 const UPGRADE = `GET /v1/ws HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: websocket\r
 sec-websocket-version: 13\r\nsec-websocket-key: ${Buffer.alloc(16).toString('base64')}\r\n\r\n`;
@@ -26,14 +26,16 @@ export class Audience {
     const subscribe = clientFrame(TEXT, Buffer.from(JSON.stringify({ type: 'subscribe', channel })));
     const answers = new Map<number, (text: string) => void>();
     this.#onText = (listener, body) => answers.get(listener)?.(body.toString());
-    await forEach(upTo(size), 200, async (listener) => {
+    await forEach(upTo(size), 50, async (listener) => {
       let isOpen = false;
       const socket = await connectRaw(url, (bytes) => {
         if (isOpen) return this.#takeFrame(socket, listener, bytes);
         const headLength = bytes.indexOf('\r\n\r\n') + 4;
         isOpen = headLength >= 4;
-        if (isOpen) socket.write(subscribe);
-        return isOpen ? headLength : 0;
+        if (!isOpen) return 0;
+        if (bytes.toString('latin1', 9, 12) === '101') socket.write(subscribe);
+        else this.#onText(listener, bytes);
+        return headLength;
       });
       this.#sockets.push(socket.on('error', () => {}));
       const answer = await new Promise<string>((resolve) => {
@@ -76,6 +78,8 @@ export class Audience {
     const end = start + (shortLength < 126 ? shortLength : bytes.readUInt16BE(2));
     if (bytes.length < end) return 0;
     if (bytes[0] === TEXT) this.#onText(listener, bytes.subarray(start, end));
+    // A close frame's reason stands in for the answer that did not come.
+    if (bytes[0] === CLOSE) this.#onText(listener, bytes.subarray(start + 2, end));
     if (bytes[0] === PING) socket.write(clientFrame(PONG, bytes.subarray(start, end)));
     return end;
   }
