@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { runSql } from '../../loadtest/lab/services.ts';
 import { splitName } from '../../platform/store/entries.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
-import { command, install, slowService } from '../support/export-scene.ts';
+import { command, install, restore, slowService } from '../support/export-scene.ts';
 import { checkStored, RELEASES, readStored, storedPath } from '../support/stored.ts';
 
 vi.setConfig({ testTimeout: 240_000 });
@@ -29,6 +29,17 @@ test.each(RELEASES)(
     expect(await command(copy, ['start'])).toMatchObject({ code: 1, stderr: expect.stringContaining('does not have') });
     expect((await command(copy, ['adopt-log', '--yes'])).code).toBe(0);
     await checkStored(copy, service, release, 'postgres');
+  },
+);
+
+test.each(RELEASES)(
+  'the export of release %s opens whole, and takes the migrations that came later',
+  async (release) => {
+    const service = await slowService();
+    const copy = await install('postgres', { SERVICE_URL: service.url, LIBRARY: 'later' });
+    await restore(copy, storedPath(release, 'export.jsonl.gz'));
+    await checkStored(copy, service, release, 'postgres');
+    expect(await runSql(copy.env.DATABASE_URL, 'select name from hubbub_app.shelves')).toEqual([{ name: 'seeded' }]);
   },
 );
 

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
-import { install, restore, slowService } from '../support/export-scene.ts';
-import { checkStored, RELEASES, readStored, storedPath, unpackFolder } from '../support/stored.ts';
+import { install, slowService } from '../support/export-scene.ts';
+import { checkStored, RELEASES, readStored, unpackFolder } from '../support/stored.ts';
 import { workshopOf } from '../support/workshop.ts';
 
 vi.setConfig({ testTimeout: 240_000 });
@@ -19,14 +19,6 @@ describe.each(RELEASES)('what release %s stored opens whole', (release) => {
     copy.env.HUBBUB_DATA_DIR += '-stored';
     unpackFolder(readStored(release, 'embedded.br'), copy.env.HUBBUB_DATA_DIR);
     await checkStored(copy, service, release, 'embedded');
-    expect(await workshopOf(copy).sql('select name from shelves')).toEqual([{ name: 'seeded' }]);
-  });
-
-  test('an export, which then takes the migrations that came later', async () => {
-    const service = await slowService();
-    const copy = await install('embedded', { SERVICE_URL: service.url, LIBRARY: 'later' });
-    await restore(copy, storedPath(release, 'export.jsonl.gz'));
-    await checkStored(copy, service, release, 'postgres');
     expect(await workshopOf(copy).sql('select name from shelves')).toEqual([{ name: 'seeded' }]);
   });
 });
