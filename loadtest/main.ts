@@ -16,7 +16,7 @@ program
   .command('wide')
   .description('time every route, the socket, the client and each command, and print the worst gaps')
   .addOption(mode('postgres'))
-  .option('--size <count>', 'comments in the small scene; the large one has ten times as many', positive, 4000)
+  .option('--size <count>', 'comments in the small scene; the large one has ten times as many', positive, 2000)
   .option('--rounds <count>', 'of four calls, for each operation', positive, 3)
   .option('--out <file>', 'for every cost', 'loadtest/results/wide.json')
   .action(wide);
@@ -55,8 +55,8 @@ program
   .description('comments at three times the sustainable rate, then one hot key')
   .addOption(mode('embedded'))
   .option('--seconds <count>', 'of the overload', positive, 120)
-  .option('--burst <count>', 'of comments that measures the peak', positive, 15_000)
-  .option('--backlog-limit <count>', 'for each partition; low, so that it is reached early in the run', positive, 4000)
+  .option('--burst <count>', 'of comments that measures the peak', positive, 10_000)
+  .option('--backlog-limit <count>', 'for each partition; low, so that it is reached early in the run', positive, 2000)
   .action(overload);
 program
   .command('soak')

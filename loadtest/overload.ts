@@ -5,13 +5,14 @@ import { commentsPath, postComments, targetOf, tokenOf, WORKLOADS } from './benc
 import { Client, upTo, waitUntil } from './lab/client.ts';
 import { type Installation, type Mode, withHubbub } from './lab/installation.ts';
 import { metered, partsOf } from './lab/meter.ts';
-import { type PacedResult, PacedSender } from './lab/paced.ts';
+import { PacedSender } from './lab/paced.ts';
 import { machine, median, percentile, whole } from './lab/report.ts';
 import { type PlannedRequest, runWrk } from './lab/wrk.ts';
 import { type Condition, judge, laterThirds, readStatus, watched } from './watched/watched.ts';
 
 const FACTOR = 3;
-const STRETCH_SECONDS = 5;
+const SAMPLE_EVERY_MS = 5000;
+const MOST_CONNECTIONS = 16_000;
 const READS_PER_SECOND = 50;
 const HOT = { seconds: 10, turnMs: 1, othersPerSecond: 100 };
 
@@ -36,6 +37,24 @@ async function sendPaced(url: string, connections: number, requests: PlannedRequ
 async function isDrained(client: Client): Promise<boolean> {
   const { partitions, projections } = await readStatus(client);
   return partitions.every(({ backlog, mail }) => backlog + mail === 0) && projections.every((row) => !row.lagChanges);
+}
+
+async function watchBacklog(hubbub: Installation, client: Client, seconds: number) {
+  const [memory, waiting]: [number[], number[]] = [[], []];
+  const endsAt = performance.now() + 1000 * seconds;
+  while (performance.now() + SAMPLE_EVERY_MS < endsAt) {
+    const sample = () => Promise.all([readStatus(client), sleep(SAMPLE_EVERY_MS)]);
+    const { result, peakMiB } = await metered(partsOf({ nodes: hubbub.nodes, env: {} }), sample);
+    const [{ partitions, projections }] = result;
+    const backlog = partitions.reduce((sum, row) => sum + row.backlog + row.mail, 0);
+    const unseen = Math.max(...projections.map(({ lagChanges }) => lagChanges));
+    memory.push(peakMiB.server as number);
+    waiting.push(backlog + unseen);
+    console.log(
+      `${whole(backlog)} events and ${whole(unseen)} changes wait, in ${whole(peakMiB.server as number)} MiB`,
+    );
+  }
+  return { memory, waiting };
 }
 
 async function flood(
@@ -64,54 +83,37 @@ async function flood(
 
   const rate = Math.ceil(FACTOR * peak);
   const [writer, reader] = [new PacedSender(), new PacedSender()];
-  const stretches = upTo(Math.ceil(options.seconds / STRETCH_SECONDS)).map((stretch) => {
-    const reads = upTo(READS_PER_SECOND * STRETCH_SECONDS).map((index) => ({
-      method: 'GET',
-      path:
-        index % 2 ? commentsPath(targetOf(index >> 1)) : `/v1/comments/${ids[(stretch * 250 + index) % ids.length]}`,
-    }));
-    return [writer.prepare(plan(rate * STRETCH_SECONDS), rate), reader.prepare(reads, READS_PER_SECOND)];
-  });
-  await Promise.all([writer.connect(url, Math.min(4000, rate)), reader.connect(url, 100)]);
+  const plannedReads = upTo(READS_PER_SECOND * options.seconds).map((index) => ({
+    method: 'GET',
+    path: index % 2 ? commentsPath(targetOf(index >> 1)) : `/v1/comments/${ids[index % ids.length]}`,
+  }));
+  const write = writer.prepare(plan(rate * options.seconds), rate);
+  const read = reader.prepare(plannedReads, READS_PER_SECOND);
+  // Enough that slow answers do not hold the offered rate down.
+  await writer.connect(url, Math.min(MOST_CONNECTIONS, 4 * rate));
+  await reader.connect(url, 8 * READS_PER_SECOND);
 
-  const [writes, reads]: [PacedResult[], PacedResult[]] = [[], []];
-  const [memory, waiting]: [number[], number[]] = [[], []];
-  const { server } = partsOf(hubbub);
   const startedAt = performance.now();
-  const sampling: Promise<void>[] = [];
-  for (const stretch of stretches) {
-    const { result, peakMiB } = await metered({ server } as never, () => Promise.all(stretch.map((send) => send())));
-    const [written, read] = result as [PacedResult, PacedResult];
-    writes.push(written);
-    reads.push(read);
-    memory.push(peakMiB.server as number);
-    // Beside the next stretch, so that the load does not let up.
-    sampling.push(
-      readStatus(client).then(({ partitions, projections }) => {
-        const backlog = partitions.reduce((sum, row) => sum + row.backlog + row.mail, 0);
-        const lag = Math.max(...projections.map(({ lagSeconds }) => lagSeconds));
-        waiting.push(backlog + Math.max(...projections.map(({ lagChanges }) => lagChanges)));
-        const accepted = `${whole(countOf(written.statuses, 202))} of ${whole(written.statuses.length)} accepted`;
-        console.log(
-          `${accepted}, ${whole(backlog)} waiting, lists ${lag.toFixed(1)} s behind, ${whole(peakMiB.server as number)} MiB`,
-        );
-      }),
-    );
-  }
-  const endedAt = performance.now();
-  const goodput = (1000 * ((await readTotal(client, 'comments')) - total)) / (performance.now() - startedAt);
-  for (const sender of [writer, reader]) sender.close();
-  await Promise.all(sampling);
-
-  const statuses = writes.flatMap((result) => result.statuses);
+  const countApplied = async () => {
+    await sleep(1000 * options.seconds);
+    return (1000 * ((await readTotal(client, 'comments')) - total)) / (performance.now() - startedAt);
+  };
+  const [writes, reads, goodput, { memory, waiting }] = await Promise.all([
+    write().finally(() => writer.close()),
+    read().finally(() => reader.close()),
+    countApplied(),
+    watchBacklog(hubbub, client, options.seconds),
+  ]);
+  const { statuses } = writes;
   const [acceptedCount, refusedCount] = [countOf(statuses, 202), countOf(statuses, 429, 503)];
   await awaitTotal(client, 'comments', total + acceptedCount);
   await waitUntil('the backlog has drained', () => isDrained(client));
-  const drainSeconds = (performance.now() - endedAt) / 1000;
-  const offered = (1000 * statuses.length) / (endedAt - startedAt);
-  const refusalsMs = writes.flatMap((result) => result.latenciesMs.filter((_, at) => result.statuses[at] !== 202));
-  const readStatuses = reads.flatMap((result) => result.statuses);
-  const [readCount, plannedReads] = [countOf(readStatuses, 200), stretches.length * READS_PER_SECOND * STRETCH_SECONDS];
+  const drainSeconds = (performance.now() - startedAt) / 1000 - options.seconds;
+  const offered = statuses.length / writes.seconds;
+  const [acceptedMs, refusalsMs] = [true, false].map((isAccepted) =>
+    writes.latenciesMs.filter((_, at) => (statuses[at] === 202) === isAccepted),
+  ) as [number[], number[]];
+  const readCount = countOf(reads.statuses, 200);
   const level = (name: string, samples: number[], unit: string): Condition => {
     const [middle, last] = laterThirds(samples);
     return [`${name} grows by at most 15%`, `${whole(middle)} to ${whole(last)} ${unit}`, last <= 1.15 * middle];
@@ -124,7 +126,7 @@ async function flood(
     ],
     [
       'The surplus gets 429 or 503',
-      `${whole(acceptedCount)} accepted, ${whole(refusedCount)} refused (${spread(refusalsMs)})`,
+      `${whole(acceptedCount)} accepted (${spread(acceptedMs)}), ${whole(refusedCount)} refused (${spread(refusalsMs)})`,
       refusedCount > 0 && acceptedCount + refusedCount === statuses.length,
     ],
     [
@@ -136,8 +138,8 @@ async function flood(
     level('What waits', waiting, 'events and changes'),
     [
       'Every read gets 200',
-      `${whole(readCount)} of ${whole(plannedReads)} (${spread(reads.flatMap((result) => result.latenciesMs))})`,
-      readCount === plannedReads,
+      `${whole(readCount)} of ${whole(plannedReads.length)} (${spread(reads.latenciesMs)})`,
+      readCount === plannedReads.length,
     ],
     ['The backlog drains within 2 minutes, to one row for each 202', `${whole(drainSeconds)} s`, drainSeconds < 120],
   ];

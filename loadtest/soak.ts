@@ -6,7 +6,7 @@ import { awaitTotal } from './bench/totals.ts';
 import { commentsPath, textOf, tokenOf } from './bench/workloads.ts';
 import { Client, forEach, upTo, waitUntil } from './lab/client.ts';
 import { type Mode, withHubbub } from './lab/installation.ts';
-import { machine, whole } from './lab/report.ts';
+import { machine, median, whole } from './lab/report.ts';
 import { type Condition, judge, laterThirds, readStatus, watched } from './watched/watched.ts';
 
 /** Each third is longer than the longest retention. */
@@ -77,8 +77,12 @@ function conditionsOf(samples: Vitals[]): Condition[] {
     read: (vitals: Vitals) => number | undefined,
     share: number,
     slack: number,
+    summarise = median,
   ): Condition => {
-    const [middle, last] = laterThirds(samples.map((vitals) => read(vitals) ?? Number.NaN));
+    const [middle, last] = laterThirds(
+      samples.map((vitals) => read(vitals) ?? Number.NaN),
+      summarise,
+    );
     const shown = [middle, last].map((value) => value.toLocaleString('en-US', { maximumFractionDigits: 1 }));
     return [
       `${name} grows by at most ${100 * share}% + ${slack}`,
@@ -88,12 +92,14 @@ function conditionsOf(samples: Vitals[]): Condition[] {
   };
   const { threads, tables } = samples[0] as Vitals;
   const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+  // Visits under way hold sockets too. A leak raises the floor.
+  const lowest = (values: readonly number[]) => Math.min(...values);
   const threadSets = new Set(samples.map((vitals) => vitals.threads.map(({ threadId }) => threadId).join()));
   return [
     ['No worker is replaced', `${threadSets.size - 1} times`, threadSets.size === 1],
     ...threads.map((_, at) => level(`Heap of thread ${at}, MiB,`, (vitals) => vitals.threads[at]?.heapMiB, 0.05, 1)),
-    level('Handles and timers', (vitals) => sum(vitals.threads.map(({ handles }) => handles)), 0.1, 10),
-    level('Open files and sockets', (vitals) => vitals.fileCount, 0.1, 10),
+    level('Handles and timers', (vitals) => sum(vitals.threads.map(({ handles }) => handles)), 0.1, 10, lowest),
+    level('Open files and sockets', (vitals) => vitals.fileCount, 0.1, 10, lowest),
     ...Object.keys(tables).map((name) => level(`Rows in ${name}`, (vitals) => vitals.tables[name]?.rows, 0.1, 100)),
     level(
       'Disk of those tables, MiB,',

@@ -23,10 +23,10 @@ export interface Status {
 export const readStatus = (client: Client): Promise<Status> =>
   client.call('GET', '/v1/admin/status', { token: tokenFor('operator', { roles: ['admin'] }) });
 
-/** The medians of the middle and the last third. The first is for caches and tables to fill. */
-export function laterThirds(samples: readonly number[]): [middle: number, last: number] {
+/** A figure for the middle and the last third. The first is for caches and tables to fill. */
+export function laterThirds(samples: readonly number[], summarise = median): [middle: number, last: number] {
   const third = Math.floor(samples.length / 3);
-  return [median(samples.slice(-2 * third, -third)), median(samples.slice(-third))];
+  return [summarise(samples.slice(-2 * third, -third)), summarise(samples.slice(-third))];
 }
 
 export type Condition = [name: string, measured: string, holds: boolean];
