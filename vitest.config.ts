@@ -2,7 +2,8 @@ import { basename } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const SLOW = /chaos|simulation|package-install|kafka-|export-|rebuild|tutorial|outages|lifecycle|versions/;
+const SLOW =
+  /chaos|hostile-input|access|recovery|stored-formats|simulation|package-install|kafka-|export-|rebuild|tutorial|outages|lifecycle|versions/;
 
 /** A clean checkout has no timings to sort by, and a slow file that starts last would run alone. */
 class SlowFirst extends BaseSequencer {
