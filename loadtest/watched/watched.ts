@@ -23,8 +23,7 @@ export interface Status {
 // The engine's clock may end some hours ahead of the real one.
 const token = tokenFor('operator', { roles: ['admin'], exp: Math.floor(Date.now() / 1000) + 86_400 });
 
-export const readStatus = (client: Client): Promise<Status> =>
-  client.call('GET', '/v1/admin/status', { token });
+export const readStatus = (client: Client): Promise<Status> => client.call('GET', '/v1/admin/status', { token });
 
 /** A figure for the middle and the last third. The first is for caches and tables to fill. */
 export function laterThirds(samples: readonly number[], summarise = median): [middle: number, last: number] {
