@@ -11,7 +11,7 @@ import { repeat, type Workload } from './workload.ts';
 
 const JOURNAL_COUNT = 128;
 const WRITER_COUNTS = { keyed: 96, keyless: 96, relayed: 32, delayed: 16, announced: 16, bundled: 16 };
-const BUNDLE_SIZE = 48;
+const BUNDLE_SIZE = 100;
 const DELAY_MS = 1000;
 /** Now and then a keyed writer sends an accepted write again, as if it had missed the answer. */
 const REPEAT_EVERY = 50;
