@@ -30,7 +30,7 @@ program
   .description('every fault of a cluster, overlapping, under mixed load')
   .option('--faults <count>', 'at least this many; each kind strikes once even with 0', count, 200)
   .option('--events <count>', 'at least this many accepted', count, 2_000_000)
-  .option('--rate <count>', 'events offered a second', positive, 2000)
+  .option('--rate <count>', 'events offered a second', positive, 2200)
   .action(async (goal: Goal) => judge(await withServices((services) => shakeCluster(services, goal, report))));
 program
   .command('single')

@@ -55,10 +55,10 @@ export function shakeCluster(
       [memberFaults(cluster), 10],
       [guestFaults(cluster), 40],
       [kafkaFaults(cluster), 50],
-      [postgresFaults(cluster), 15],
-      [redisFaults(cluster), 20],
+      [postgresFaults(cluster), 12],
+      [redisFaults(cluster), 16],
       [codeFaults(cluster), 35],
-      [clockFaults(cluster), 30],
+      [clockFaults(cluster), 24],
     ];
     const strike = () =>
       trial.together(groups.map(([group, seconds]) => takeTurns(trial, group, seconds * 1000, goesOn)));

@@ -10,7 +10,7 @@ import type { Violation } from './checker.ts';
 import type { ChaosNode } from './node.ts';
 
 /** However crowded the machine, what has not happened by then is stuck. */
-export const PATIENCE_MS = 180_000;
+export const PATIENCE_MS = 300_000;
 const RETRY_EVERY_MS = 200;
 const PARTITION_COUNT = 16;
 

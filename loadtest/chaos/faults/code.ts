@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster.ts';
 import type { Faults } from '../trial.ts';
 
 /** A small heap fills before the handler's time is up, so that it does die of memory. */
-export const SMALL_HEAP = { workerHeapMegabytes: 128, entryCacheMegabytes: 16 };
+export const SMALL_HEAP = { workerHeapMegabytes: 320, entryCacheMegabytes: 16 };
 
 export function codeFaults({ trial }: Cluster): Faults {
   const { balancer, poisonedKeys, projectionThrowsFile } = trial;

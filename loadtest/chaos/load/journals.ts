@@ -1,6 +1,6 @@
 // The bulk of the load: writers that each send 1, 2, 3 and so on to a journal, by one of six ways.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { upTo } from '../../lab/client.ts';
+import { forEach, upTo } from '../../lab/client.ts';
 import type { Journal } from '../app.ts';
 import type { Request } from '../balancer.ts';
 import { compare, compareLines, type Sent, type Violation } from '../checker.ts';
@@ -9,18 +9,21 @@ import type { Trial } from '../trial.ts';
 import { Listener } from './listener.ts';
 import { repeat, type Workload } from './workload.ts';
 
-const JOURNAL_COUNT = 128;
+const SHARED_JOURNAL_COUNT = 32;
 const WRITER_COUNTS = { keyed: 96, keyless: 96, relayed: 32, delayed: 16, announced: 16, bundled: 16 };
 const BUNDLE_SIZE = 100;
 const DELAY_MS = 1000;
 /** Now and then a keyed writer sends an accepted write again, as if it had missed the answer. */
 const REPEAT_EVERY = 50;
 const REST_AFTER_FAILURE_MS = 500;
+/** Each gap makes a journal larger and its turns dearer, so after this many a writer begins a new one. */
+const GAPS_PER_JOURNAL = 8;
 const READ_EVERY_MS = 100;
 
 type Way = keyof typeof WRITER_COUNTS;
 type Writer = Sent & { way: Way; journal: string; unanswered: Set<number>; listener?: Listener };
 
+const hasKey = (way: Way) => way !== 'keyless' && way !== 'bundled';
 const sizeOf = (way: Way) => (way === 'bundled' ? BUNDLE_SIZE : 1);
 
 function requestFor({ way, writer, journal }: Writer, numbers: number[]): Request {
@@ -38,6 +41,7 @@ export class Journals implements Workload {
   readonly #trial: Trial;
   readonly #perSecond: number;
   readonly #writers: Writer[];
+  readonly #finished: Writer[] = [];
 
   constructor(trial: Trial, perSecond: number) {
     this.#trial = trial;
@@ -50,7 +54,7 @@ export class Journals implements Workload {
       .map((way, at) => ({
         way,
         writer: `${way}-${at}`,
-        journal: `journal-${at % JOURNAL_COUNT}`,
+        journal: hasKey(way) ? `shared-${at % SHARED_JOURNAL_COUNT}` : `own-${at}`,
         sentCount: 0,
         unanswered: new Set(),
         isOrdered: way !== 'delayed',
@@ -70,11 +74,12 @@ export class Journals implements Workload {
 
   async check(): Promise<Violation[]> {
     const { balancer } = this.#trial;
-    const journals = await Promise.all(
-      upTo(JOURNAL_COUNT).map((at) => balancer.read<Journal>(`/journals/journal-${at}`)),
+    const writers = [...this.#writers, ...this.#finished];
+    const applied: Journal = {};
+    await forEach(new Set(writers.map(({ journal }) => journal)), 32, async (journal) =>
+      Object.assign(applied, await balancer.read<Journal>(`/journals/${journal}`)),
     );
-    const applied: Journal = Object.assign({}, ...journals);
-    const violations = this.#writers.flatMap((writer) => [
+    const violations = writers.flatMap((writer) => [
       ...compare(writer, applied[writer.writer] ?? []),
       ...(writer.listener?.check(writer.sentCount) ?? []),
     ]);
@@ -91,7 +96,7 @@ export class Journals implements Workload {
     const { way } = sender;
     const numbers = upTo(sizeOf(way)).map(() => ++sender.sentCount);
     const request = requestFor(sender, numbers);
-    if (way !== 'keyless' && way !== 'bundled') {
+    if (hasKey(way)) {
       const keyed = { ...request, idempotencyKey: String(sender.sentCount) };
       await trial.balancer.write(keyed);
       if (sender.sentCount % REPEAT_EVERY === 1) await trial.balancer.insist(keyed);
@@ -101,6 +106,10 @@ export class Journals implements Workload {
     } else {
       for (const number of numbers) sender.unanswered.add(number);
       trial.count('events without a key that were not acknowledged', numbers.length);
+      if (sender.unanswered.size >= GAPS_PER_JOURNAL * sizeOf(way)) {
+        const name = `${way}-later-${this.#finished.push({ ...sender })}`;
+        Object.assign(sender, { writer: name, journal: name, sentCount: 0, unanswered: new Set() });
+      }
       await sleep(REST_AFTER_FAILURE_MS);
     }
   }
