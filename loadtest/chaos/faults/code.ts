@@ -4,7 +4,7 @@ import type { ProjectionReport } from '../../../cli/admin/schemas.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Faults } from '../trial.ts';
 
-/** A small heap fills before the handler's time is up, so that it does die of memory. */
+/** A smaller heap has a better chance to fill before the handler's time is up. */
 export const SMALL_HEAP = { workerHeapMegabytes: 320, entryCacheMegabytes: 16 };
 
 export function codeFaults({ trial }: Cluster): Faults {
