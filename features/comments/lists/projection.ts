@@ -54,7 +54,8 @@ function applyTally(change: Change<Tally>, out: Output): string | undefined {
   }
   const { target, place, likes, replies } = after;
   if (before?.isListed && before.likes === likes && before.replies === replies) return undefined;
-  out.upsert('comment_ranks', { id, target }, { root_id: rootColumn(change), place, likes, replies });
+  if (before?.isListed) out.update('comment_ranks', { id, target }, { likes, replies });
+  else out.upsert('comment_ranks', { id, target }, { root_id: rootColumn(change), place, likes, replies });
   if (before?.isListed || after.status !== 'visible') {
     out.publish(targetChannel(target), { kind: 'comment.counts', id, rootId, likeCount: likes, replyCount: replies });
   }
