@@ -12,6 +12,9 @@ import { invalidInput } from './input.ts';
 
 const APPEND_BYTES = 2 ** 20;
 const WAITING_APPENDS = 8;
+/** An append costs as much as dozens of events. From 4,000 events a second, appends spread out until they are this far apart. */
+const LONGEST_GATHER_MS = 10;
+const GATHER_MS_PER_EVENT = 0.25;
 /** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
 const LONGEST_WAIT_MS = 3000;
 
@@ -34,6 +37,7 @@ export class Inbox {
       maxWeight: APPEND_BYTES,
       maxWaiting: WAITING_APPENDS,
       weigh: ({ value }: NewRecord) => value.length,
+      gatherMs: (count: number) => Math.min(GATHER_MS_PER_EVENT * count, LONGEST_GATHER_MS),
     };
     this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
       if (performance.now() - (records[0]?.queuedAt ?? 0) > LONGEST_WAIT_MS) throw unavailable();

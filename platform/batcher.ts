@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { problem } from '../protocol/errors.ts';
 
 export interface BatcherLimits<Item> {
@@ -7,6 +8,8 @@ export interface BatcherLimits<Item> {
   maxWaiting: number;
   concurrency?: number;
   weigh?(item: Item): number;
+  /** After a call with this many items begins, the next waits this long for more, unless it is full. */
+  gatherMs?(itemCount: number): number;
 }
 
 interface Group<Item, Results> {
@@ -59,7 +62,10 @@ export class Batcher<Item, Result = undefined> {
     if (this.#runningCount >= (this.#limits.concurrency ?? 1)) return;
     this.#runningCount++;
     for (let group = this.#waiting.shift(); group; group = this.#waiting.shift()) {
+      const nextAt = performance.now() + (this.#limits.gatherMs?.(group.items.length) ?? 0);
       await this.#run(group.items).then(group.resolve, group.reject);
+      const waitMs = nextAt - performance.now();
+      if (waitMs >= 1 && this.#waiting.length <= 1) await sleep(waitMs);
     }
     this.#runningCount--;
   }

@@ -53,7 +53,7 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
       'on conflict (actor, entry) do update set value = excluded.value',
     ),
     ...bulk(writes.deletes, address, (given) =>
-      prepared(`delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`),
+      `delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`,
     ),
     ...bulk(
       writes.changes,
@@ -116,9 +116,7 @@ function consumedMailStatements({ consumedMail }: CommitPlan): Statement[] {
     consumedMail,
     { partition: ['smallint', (row) => row.partition], sequence: ['bigint', (row) => row.sequence] },
     (given) =>
-      prepared(
-        `delete from hubbub.mail m using ${given} where (m.partition, m.sequence) = (given.partition, given.sequence)`,
-      ),
+      `delete from hubbub.mail m using ${given} where (m.partition, m.sequence) = (given.partition, given.sequence)`,
   );
 }
 
@@ -137,7 +135,7 @@ function timerStatements(plan: CommitPlan): Statement[] {
   return [
     ...whereAny('delete from hubbub.timers where actor = any($1::text[])', plan.forgottenActors),
     ...bulk(cancelled, { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] }, (given) =>
-      prepared(`delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`),
+      `delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`,
     ),
     ...bulkInsert(
       'hubbub.timers',

@@ -18,8 +18,18 @@ const enter = stepOf(ENTER_PREPARED);
 const leave = stepOf(LEAVE_PREPARED);
 const isAsked = (step: Step | undefined) => step !== enter && step !== leave;
 
-/** The prepared statements that each connection is known to have. */
-const parsedBy = new WeakMap<pg.Client, Set<string>>();
+/** A table can grow a thousandfold before it is analysed, which is all that would make Postgres plan again. */
+const PLAN_LIFETIME_MS = 10_000;
+const parsedBy = new WeakMap<pg.Client, { names: Set<string>; until: number }>();
+
+/** The prepared statements that a connection is known to have. */
+function parsedOn(client: pg.Client, isInTransaction: boolean): Set<string> {
+  const known = parsedBy.get(client);
+  if (known && (isInTransaction || performance.now() < known.until)) return known.names;
+  const names = new Set<string>();
+  parsedBy.set(client, { names, until: performance.now() + PLAN_LIFETIME_MS });
+  return names;
+}
 
 /** Whatever can throw does so here, before the first byte is sent. */
 function planSteps(statements: readonly Statement[], isInTransaction: boolean): Step[] {
@@ -76,9 +86,9 @@ class Exchange extends pg.Query {
 /** One round trip. Gives a result for each statement. */
 export function exchange(client: pg.Client, statements: readonly Statement[]): Promise<pg.QueryResult[]> {
   return new Promise((resolve, reject) => {
-    const steps = planSteps(statements, client.getTransactionStatus() !== 'I');
-    const parsed = parsedBy.get(client) ?? new Set();
-    parsedBy.set(client, parsed);
+    const isInTransaction = client.getTransactionStatus() !== 'I';
+    const steps = planSteps(statements, isInTransaction);
+    const parsed = parsedOn(client, isInTransaction);
     const answer: Callback = (error, results) => {
       if (!error) return resolve([results].flat().filter((_, index) => isAsked(steps[index])));
       // The server may have skipped a Parse, or the statement may no longer fit its tables.

@@ -4,8 +4,9 @@ import { getOrCreate } from '../maps.ts';
 const MARK = '/* prepared */ ';
 
 /**
- * Marks a statement that runs often and reaches its rows through an index. Each connection plans it once, for index
- * scans and nested loops, so the plan still fits when a table that was empty has grown. Its text must not vary with data.
+ * Marks a statement that runs often and reaches its rows through an index. Its plan, of index scans and nested loops,
+ * is kept for some seconds. Its text must not vary with data. Look rows up with `lateral (… limit 1)`: given a plain
+ * join, the planner may loop over the whole of a table that is empty now.
  */
 export const prepared = (text: string): string => MARK + text;
 

@@ -56,7 +56,7 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
       atomics: 'disabled',
       stricterFIFO: true,
       recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: options.heapMegabytes, maxYoungGenerationSizeMb: 192 },
+      resourceLimits: { maxOldGenerationSizeMb: options.heapMegabytes, maxYoungGenerationSizeMb: 96 },
     });
     this.#pool.on('error', (error) => options.telemetry.logger.error({ err: error }, `${options.name} died`));
     this.#pool.on('workerDestroy', () => {
