@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Batcher } from '../platform/batcher.ts';
 import type { Sql } from '../platform/database/database.ts';
-import { withDeadline } from '../platform/database/deadline.ts';
+import { withDeadline } from '../platform/deadline.ts';
 import type { Log } from '../platform/log/log.ts';
 import { loadPositions } from '../platform/store/installation.ts';
 import { loadOutcomes } from '../platform/store/outcomes.ts';

@@ -52,8 +52,10 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
       row,
       'on conflict (actor, entry) do update set value = excluded.value',
     ),
-    ...bulk(writes.deletes, address, (given) =>
-      `delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`,
+    ...bulk(
+      writes.deletes,
+      address,
+      (given) => `delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`,
     ),
     ...bulk(
       writes.changes,
@@ -134,8 +136,10 @@ function timerStatements(plan: CommitPlan): Statement[] {
   }
   return [
     ...whereAny('delete from hubbub.timers where actor = any($1::text[])', plan.forgottenActors),
-    ...bulk(cancelled, { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] }, (given) =>
-      `delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`,
+    ...bulk(
+      cancelled,
+      { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] },
+      (given) => `delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`,
     ),
     ...bulkInsert(
       'hubbub.timers',

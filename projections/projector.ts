@@ -1,7 +1,7 @@
 import { type Clock, preciseNow } from '../platform/clock.ts';
 import { storableText } from '../platform/database/columns.ts';
 import type { Database } from '../platform/database/database.ts';
-import { withDeadline } from '../platform/database/deadline.ts';
+import { withDeadline } from '../platform/deadline.ts';
 import { toError } from '../platform/errors.ts';
 import { packHints } from '../platform/shared/hints.ts';
 import type { SharedCache } from '../platform/shared/shared-tier.ts';

@@ -1,7 +1,7 @@
 // Decides when an engine has nothing left to do.
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { withDeadline } from '../platform/database/deadline.ts';
+import { withDeadline } from '../platform/deadline.ts';
 import type { Engine, World } from './engine.ts';
 
 const RECHECK_MS = 100;

@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import { checkAllowed, identify } from '../../ingress/access.ts';
 import type { Tokens } from '../../ingress/tokens.ts';
 import type { Clock } from '../../platform/clock.ts';
-import { withDeadline } from '../../platform/database/deadline.ts';
+import { withDeadline } from '../../platform/deadline.ts';
 import type { Metrics, Sample } from '../../platform/telemetry/metrics.ts';
 import type { ProjectionStatus } from '../../projections/status.ts';
 import type { App } from '../app.ts';

@@ -1,6 +1,6 @@
 import pg from 'pg';
+import { withDeadline } from '../deadline.ts';
 import type { Database, Row, Statement, Transaction } from './database.ts';
-import { withDeadline } from './deadline.ts';
 import { exchange } from './exchange.ts';
 import { resultTypes } from './values.ts';
 

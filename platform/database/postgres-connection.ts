@@ -1,6 +1,6 @@
 import pg from 'pg';
+import { withDeadline } from '../deadline.ts';
 import { StartupError } from '../startup-error.ts';
-import { withDeadline } from './deadline.ts';
 import { sessionSettings, silentTransactionLimitMs } from './session-settings.ts';
 
 export const connectTimeoutMs = 5000;

@@ -1,7 +1,7 @@
+import { withDeadline } from '../deadline.ts';
 import { StartupError } from '../startup-error.ts';
 import type { Logger } from '../telemetry/logger.ts';
 import type { Database, Sql } from './database.ts';
-import { withDeadline } from './deadline.ts';
 import { frozenSessionSweeper } from './frozen-sessions.ts';
 import { PooledDatabase, type Watch } from './pooled-database.ts';
 import {

@@ -1,5 +1,5 @@
 import type { Sql } from '../database/database.ts';
-import { withDeadline } from '../database/deadline.ts';
+import { withDeadline } from '../deadline.ts';
 import type { Logger } from '../telemetry/logger.ts';
 import type { Log, NewRecord } from './log.ts';
 import { deleteRowsBefore, insertRows, packRow, readRowsFrom, selectEnds } from './table-rows.ts';
