@@ -2,6 +2,7 @@ import type { Sql } from '../platform/database/database.ts';
 import type { Log } from '../platform/log/log.ts';
 import { Pump } from '../platform/pump.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
+import { ProjectionBacklog } from './projection-backlog.ts';
 
 const LOG_EVERY_MS = 500;
 const DATABASE_EVERY_MS = 2000;
@@ -13,6 +14,7 @@ export class Health {
   #logBacklog: number[] = [];
   #longestBacklog = 0;
   #storedBacklog = new Map<number, number>();
+  readonly #projections = new ProjectionBacklog();
 
   constructor(log: Log, sql: Sql, logger: Logger) {
     this.#logPump = new Pump('reaching the log', logger, async () => {
@@ -26,7 +28,9 @@ export class Health {
            select partition, sum(message_count) as count from hubbub.mail group by partition
            union all select partition, count(*) from hubbub.effects group by partition) waiting group by partition`,
       );
-      this.#storedBacklog = new Map(rows.map(({ partition, count }) => [partition, count]));
+      const stored = await this.#projections.look(sql);
+      for (const { partition, count } of rows) stored.set(partition, (stored.get(partition) ?? 0) + count);
+      this.#storedBacklog = stored;
       this.#findLongest();
       return { againInMs: DATABASE_EVERY_MS };
     });
@@ -42,7 +46,7 @@ export class Health {
     return !this.#databasePump.failing;
   }
 
-  /** Events in the log, messages between actors and effects that wait in this partition. */
+  /** Events in the log, messages between actors, effects and overdue changes that wait in this partition. */
   backlog(partition: number): number {
     return (this.#logBacklog[partition] ?? 0) + (this.#storedBacklog.get(partition) ?? 0);
   }
