@@ -6,6 +6,7 @@ import { type Installation, type Mode, withHubbub } from '../lab/installation.ts
 import { metered, type Parts, partsOf } from '../lab/meter.ts';
 import { timed } from '../lab/report.ts';
 import { requireAllAnswered, runWrk } from '../lab/wrk.ts';
+import { readStatus } from '../watched/watched.ts';
 import { type Measurement, type Round, type Timing, toRound } from './measurement.ts';
 import { nodePeer, whileRunning } from './peers.ts';
 import { awaitTotal, BENCHED } from './totals.ts';
@@ -14,6 +15,8 @@ const WRITES_PER_SECOND = 1000;
 const WRITER_CONNECTIONS = 128;
 const READER_CONNECTIONS = 64;
 const WARM_UP_SECONDS = 2;
+/** At this rate like notices gather for 18 s, and the timed rounds should pay for sending them. */
+const UNTIL_NOTICES_SECONDS = 20;
 /** The writer starts this much before the readers, and ends as much after them. */
 const MARGIN_SECONDS = 0.3;
 
@@ -58,17 +61,22 @@ export function measureHotPage(hubbub: Installation, client: Client, target: Fil
   const peer = nodePeer('same-bytes', { PAGE_URL: url + target.path });
   return whileRunning([peer], async (): Promise<Measurement[]> => {
     const peerParts = partsOf({ nodes: [peer], env: {} });
-    const turns: [work: string, contender: string, (seconds: number) => Promise<Round>][] = [
-      ['page', 'same-bytes', (seconds) => readRound(peer.url, target.path, peerParts, seconds)],
-      ['page', 'hubbub', (seconds) => readRound(url, target.path, partsOf(hubbub), seconds)],
-      ['page-under-writes', 'hubbub', (seconds) => busyRound(hubbub, client, target, seconds)],
-    ];
-    const measurements = turns.map(([work, contender]): Measurement => ({ work, contender, rounds: [] }));
-    for (const [, , run] of turns) await run(Math.min(WARM_UP_SECONDS, timing.seconds));
+    const [bare, quiet, busy]: [Round[], Round[], Round[]] = [[], [], []];
+    // Likes leave notices to be sent later, which must not fall into a quiet round or the peer's.
+    await waitUntil('no timer is left', async () => (await readStatus(client)).counts.timers === 0, 90_000);
+    await readRound(peer.url, target.path, peerParts, WARM_UP_SECONDS);
+    await readRound(url, target.path, partsOf(hubbub), WARM_UP_SECONDS);
     for (const _ of upTo(timing.rounds)) {
-      for (const [index, [, , run]] of turns.entries()) measurements[index]?.rounds.push(await run(timing.seconds));
+      bare.push(await readRound(peer.url, target.path, peerParts, timing.seconds));
+      quiet.push(await readRound(url, target.path, partsOf(hubbub), timing.seconds));
     }
-    return measurements;
+    await busyRound(hubbub, client, target, UNTIL_NOTICES_SECONDS);
+    for (const _ of upTo(timing.rounds)) busy.push(await busyRound(hubbub, client, target, timing.seconds));
+    return [
+      { work: 'page', contender: 'same-bytes', rounds: bare },
+      { work: 'page', contender: 'hubbub', rounds: quiet },
+      { work: 'page-under-writes', contender: 'hubbub', rounds: busy },
+    ];
   });
 }
 

@@ -17,7 +17,7 @@ export const watched = ({ settings, hours }: Watched) => ({
 export interface Status {
   partitions: { backlog: number; mail: number }[];
   projections: { lagChanges: number; lagSeconds: number }[];
-  counts: { deadLetters: number };
+  counts: { deadLetters: number; timers: number };
 }
 
 // The engine's clock may end some hours ahead of the real one.
