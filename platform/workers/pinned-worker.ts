@@ -56,7 +56,11 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
       atomics: 'disabled',
       stricterFIFO: true,
       recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: options.heapMegabytes, maxYoungGenerationSizeMb: 96 },
+      resourceLimits: {
+        maxOldGenerationSizeMb: options.heapMegabytes,
+        // V8 collects everything whenever the old generation could not take in the young one.
+        maxYoungGenerationSizeMb: Math.min(96, options.heapMegabytes / 4),
+      },
     });
     this.#pool.on('error', (error) => options.telemetry.logger.error({ err: error }, `${options.name} died`));
     this.#pool.on('workerDestroy', () => {

@@ -24,7 +24,7 @@ async function openFaultyLog() {
   const db = {
     async query(text, params) {
       const send = () => current.db.query(text, params);
-      if (!text.startsWith('insert')) {
+      if (!text.includes('insert into')) {
         const rows = await send();
         if (text.includes('bytes_before')) faults.pageSizes.push(rows.length);
         return rows;

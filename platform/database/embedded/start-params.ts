@@ -5,6 +5,8 @@ import { sessionSettings } from '../session-settings.ts';
 export function startParams(settings: Record<string, string> = {}): string[] {
   return [
     ...PGlite.defaultStartParams.filter((param) => param !== '-F'),
+    // Recovery would start a repeating timer, which outlives the database and keeps the process from exiting.
+    ...['-c', 'log_startup_progress_interval=0'],
     ...Object.entries({ ...sessionSettings, ...settings }).flatMap(([name, value]) => ['-c', `${name}=${value}`]),
   ];
 }
