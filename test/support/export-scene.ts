@@ -127,6 +127,9 @@ export async function fillFeatures({ first: node }: Hubbub) {
     expect((await read('/v1/targets/t/comments')).items).toMatchObject([{ likeCount: 1 }]);
     expect((await read('/v1/targets/t/likers')).items).toHaveLength(1);
     expect((await read('/v1/users/bob')).followingCount).toBe(1);
+    expect((await read('/v1/me/notifications')).items.map(({ kind }) => kind)).toEqual(
+      expect.arrayContaining(['like', 'follow']),
+    );
   });
   return [
     ...['', '/comments', '/likers'].map((part) => `/v1/targets/t${part}`),
