@@ -18,32 +18,6 @@ export interface RouteServices extends AcceptServices {
   node: NodeServices;
 }
 
-class CheckedRequest implements RouteRequest {
-  params: unknown;
-  query: unknown;
-  body: unknown;
-  readonly caller: RouteRequest['caller'];
-  readonly claims: RouteRequest['claims'];
-  readonly headers: RouteRequest['headers'];
-  readonly node: NodeServices;
-  readonly setHeader: RouteRequest['setHeader'];
-  readonly #raw: FastifyRequest;
-
-  constructor(raw: FastifyRequest, reply: FastifyReply, identity: Identity | undefined, node: NodeServices) {
-    this.caller = identity?.caller;
-    this.claims = identity?.claims ?? NO_CLAIMS;
-    this.headers = raw.headers;
-    this.node = node;
-    this.setHeader = (name, value) => void reply.header(name, value);
-    this.#raw = raw;
-  }
-
-  // Few routes ask, and behind a proxy it takes parsing.
-  get address(): string {
-    return this.#raw.ip;
-  }
-}
-
 type Sent = Buffer | string;
 type Answer = (request: RouteRequest, reply: FastifyReply) => Sent | Promise<Sent>;
 
@@ -87,10 +61,17 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
 
   function serve(identity: Identity | undefined, raw: FastifyRequest, reply: FastifyReply) {
     checkAllowed(route.allow, identity?.caller);
-    const request = new CheckedRequest(raw, reply, identity, node);
-    request.params = readParams(raw.params);
-    request.query = raw.url.includes('?') ? readQuery(raw.query) : readNoQuery();
-    request.body = readBody?.(raw.body, request.headers['content-type']);
+    const request: RouteRequest = {
+      params: readParams(raw.params),
+      query: raw.url.includes('?') ? readQuery(raw.query) : readNoQuery(),
+      body: readBody?.(raw.body, raw.headers['content-type']),
+      caller: identity?.caller,
+      claims: identity?.claims ?? NO_CLAIMS,
+      headers: raw.headers,
+      address: raw.ip,
+      node,
+      setHeader: (name, value) => void reply.header(name, value),
+    };
     return answer(request, reply.type('application/json; charset=utf-8'));
   }
 
