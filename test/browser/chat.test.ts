@@ -77,6 +77,10 @@ test('a guest chats in Chinese', async () => {
 test('through a dropped connection, messages keep their order, and one that cannot be sent keeps its text', async () => {
   const [user, proxy] = [unique('Ann'), await proxyForTest(hubbub.first.url)];
   const page = await visit(tag('inline greeting="Hi"'), { as: user, server: proxy.url });
+  // The history is away for longer than a message is tried.
+  const headers = { 'retry-after': '11', 'access-control-allow-origin': '*', 'access-control-expose-headers': '*' };
+  const history = (url) => url.pathname.endsWith('/messages') && url.search !== '';
+  await page.route(history, (route) => route.fulfill({ status: 503, headers }), { times: 1 });
   await say(page, 'Talk to a person');
   await page.getByText('Waiting for a person…').waitFor();
   proxy.cut();

@@ -25,7 +25,7 @@ export class Conversation extends Store {
   /** Replies that came live. The view sets it back once they are seen. */
   unreadCount = 0;
   readonly #context: () => Record<string, unknown>;
-  #unsubscribe: (() => void) | undefined;
+  #following = new AbortController();
   #sending: Promise<unknown> = Promise.resolve();
   #statusChanges = 0;
 
@@ -49,7 +49,7 @@ export class Conversation extends Store {
   }
 
   startAgain(): void {
-    this.#unsubscribe?.();
+    this.#following.abort();
     Object.assign(this, { session: undefined, messages: [], outgoing: [], isLive: true });
     this.draft.error = undefined;
     this.changed();
@@ -98,10 +98,12 @@ export class Conversation extends Store {
   }
 
   #follow(session: NonNullable<Conversation['session']>): void {
-    this.#unsubscribe?.();
+    this.#following.abort();
+    this.#following = new AbortController();
+    const { signal } = this.#following;
     this.session = session;
-    this.#unsubscribe = this.visitor.client.subscribe(`session:${session.id}`, {
-      onReload: () => void this.#loading(() => this.#catchUp(session)),
+    const unsubscribe = this.visitor.client.subscribe(`session:${session.id}`, {
+      onReload: () => void this.#loading(() => this.#catchUp(session, signal), signal),
       onRefused: (error) => void this.#loading(() => Promise.reject(error)),
       onLive: (isLive) => {
         this.isLive = isLive;
@@ -112,6 +114,7 @@ export class Conversation extends Store {
         this.changed();
       },
     });
+    signal.addEventListener('abort', unsubscribe);
   }
 
   #hear(session: object, event: SessionEvent): void {
@@ -128,15 +131,17 @@ export class Conversation extends Store {
     }
   }
 
-  async #catchUp(session: { id: string }): Promise<void> {
+  /** It outlasts a lost connection, since an error here would take away the box that the visitor is writing in. */
+  async #catchUp(session: { id: string }, signal: AbortSignal): Promise<void> {
     const { client } = this.visitor;
-    const params = { session: session.id };
+    const input = { params: { session: session.id }, signal, retryForMs: Number.POSITIVE_INFINITY };
     const statusChanges = this.#statusChanges;
-    const { status, agent } = await client.call('GET /v1/sessions/:session', { params });
+    const { status, agent } = await client.call('GET /v1/sessions/:session', input);
     if (statusChanges === this.#statusChanges) Object.assign(session, { status, agent });
     const messages = [];
     const query = { limit: 100 };
-    for await (const each of client.items('GET /v1/sessions/:session/messages', { params, query })) messages.push(each);
+    for await (const each of client.items('GET /v1/sessions/:session/messages', { ...input, query }))
+      messages.push(each);
     if (this.session === session) this.#add(messages);
   }
 
@@ -146,9 +151,9 @@ export class Conversation extends Store {
     this.outgoing = this.outgoing.filter(({ id }) => !id || !byId.has(id));
   }
 
-  async #loading(load: () => Promise<void>): Promise<void> {
+  async #loading(load: () => Promise<void>, signal?: AbortSignal): Promise<void> {
     await load().catch((error: unknown) => {
-      this.loadError = error;
+      if (!signal?.aborted) this.loadError = error;
     });
     this.changed();
   }
