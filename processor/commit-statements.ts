@@ -1,7 +1,7 @@
 // The SQL of one commit, in the order in which it runs.
 
 import { HOUR_MS } from '../platform/clock.ts';
-import { bulk, bulkInsert, type Shape } from '../platform/database/bulk.ts';
+import { bulk, bulkDelete, bulkInsert, type Shape } from '../platform/database/bulk.ts';
 import { columns, storableText } from '../platform/database/columns.ts';
 import type { Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
@@ -52,11 +52,7 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
       row,
       'on conflict (actor, entry) do update set value = excluded.value',
     ),
-    ...bulk(
-      writes.deletes,
-      address,
-      (given) => `delete from hubbub.entries e using ${given} where (e.actor, e.entry) = (given.actor, given.entry)`,
-    ),
+    ...bulkDelete('hubbub.entries', writes.deletes, address),
     ...bulk(
       writes.changes,
       {
@@ -114,12 +110,10 @@ export function mailStatements(mail: ReadonlyMap<number, Delivery[]>): Statement
 }
 
 function consumedMailStatements({ consumedMail }: CommitPlan): Statement[] {
-  return bulk(
-    consumedMail,
-    { partition: ['smallint', (row) => row.partition], sequence: ['bigint', (row) => row.sequence] },
-    (given) =>
-      `delete from hubbub.mail m using ${given} where (m.partition, m.sequence) = (given.partition, given.sequence)`,
-  );
+  return bulkDelete('hubbub.mail', consumedMail, {
+    partition: ['smallint', (row) => row.partition],
+    sequence: ['bigint', (row) => row.sequence],
+  });
 }
 
 const whereAny = (text: string, values: readonly unknown[]): Statement[] =>
@@ -136,11 +130,10 @@ function timerStatements(plan: CommitPlan): Statement[] {
   }
   return [
     ...whereAny('delete from hubbub.timers where actor = any($1::text[])', plan.forgottenActors),
-    ...bulk(
-      cancelled,
-      { actor: ['text', ([actor]) => actor], name: ['text', ([, name]) => name] },
-      (given) => `delete from hubbub.timers t using ${given} where (t.actor, t.name) = (given.actor, given.name)`,
-    ),
+    ...bulkDelete('hubbub.timers', cancelled, {
+      actor: ['text', ([actor]) => actor],
+      name: ['text', ([, name]) => name],
+    }),
     ...bulkInsert(
       'hubbub.timers',
       set,

@@ -31,3 +31,15 @@ export function bulkInsert<Item>(
     prepared(`insert into ${table} (${Object.keys(shape).join(', ')}) select * from ${given} ${onConflict}`),
   );
 }
+
+/**
+ * Deletes the rows whose primary key is in the shape, which nobody else may be updating. Each is looked up in the index:
+ * given a join, the planner scans a table whose statistics say that it is empty.
+ */
+export function bulkDelete<Item>(table: string, items: readonly Item[], shape: Shape<Item>): Statement[] {
+  const sameKey = Object.keys(shape).map((column) => `${column} = given.${column}`);
+  return bulk(items, shape, (given) =>
+    prepared(`delete from ${table} where ctid = any(array(
+      select found.ctid from ${given}, lateral (select ctid from ${table} where ${sameKey.join(' and ')} limit 1) found))`),
+  );
+}

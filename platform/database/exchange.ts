@@ -19,15 +19,17 @@ const leave = stepOf(LEAVE_PREPARED);
 const isAsked = (step: Step | undefined) => step !== enter && step !== leave;
 
 /** A table can grow a thousandfold before it is analysed, which is all that would make Postgres plan again. */
-const PLAN_LIFETIME_MS = 10_000;
-const parsedBy = new WeakMap<pg.Client, { names: Set<string>; until: number }>();
+const FIRST_PLAN_LIFETIME_MS = 10_000;
+const LONGEST_PLAN_LIFETIME_MS = 60_000;
+const parsedBy = new WeakMap<pg.Client, { names: Set<string>; lifetimeMs: number; until: number }>();
 
 /** The prepared statements that a connection is known to have. */
 function parsedOn(client: pg.Client, isInTransaction: boolean): Set<string> {
   const known = parsedBy.get(client);
   if (known && (isInTransaction || performance.now() < known.until)) return known.names;
   const names = new Set<string>();
-  parsedBy.set(client, { names, until: performance.now() + PLAN_LIFETIME_MS });
+  const lifetimeMs = known ? Math.min(2 * known.lifetimeMs, LONGEST_PLAN_LIFETIME_MS) : FIRST_PLAN_LIFETIME_MS;
+  parsedBy.set(client, { names, lifetimeMs, until: performance.now() + lifetimeMs });
   return names;
 }
 

@@ -12,6 +12,8 @@ import {
 } from './postgres-connection.ts';
 
 const oldestMajorVersion = 15;
+/** A new connection costs a process and all its plans, so one outlasts the lulls between bursts. */
+const idleLimitMs = 60_000;
 const sweepIntervalMs = 2000;
 /** Lets the server's own timeout, which gives the better error and keeps the connection, come first. */
 const answerMarginMs = 2000;
@@ -52,6 +54,7 @@ export function openPostgres(url: string, options: PostgresOptions): Database {
     {
       ...config,
       max: poolSize,
+      idleTimeoutMillis: idleLimitMs,
       // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits this, whatever its types say
       async onConnect(client) {
         await configureSession(client, statementTimeoutMs);

@@ -51,9 +51,9 @@ export async function insertRows(db: Sql, rows: readonly LogRow[]): Promise<void
 /** For each partition, the offset that its next record gets. */
 export async function selectEnds(db: Sql, partitionCount: number): Promise<number[]> {
   const rows = await db.query<{ next: number | null }>(
-    `select (select first_offset + record_count from hubbub.log
+    prepared(`select (select first_offset + record_count from hubbub.log
              where partition = wanted order by first_offset desc limit 1) as next
-     from generate_series(0, $1::integer - 1) as wanted order by wanted`,
+     from generate_series(0, $1::integer - 1) as wanted order by wanted`),
     [partitionCount],
   );
   return rows.map((row) => row.next ?? 0);
@@ -91,13 +91,10 @@ export async function* readRowsFrom(offsets: readonly number[], db: Sql): AsyncG
 /** Keeps the row that holds each offset or, at the end of a partition, its last row, which tells where it ends. */
 export async function deleteRowsBefore(db: Sql, offsets: readonly number[]): Promise<void> {
   await db.query(
-    `with kept as materialized (
-       select position - 1 as partition,
-              (select max(first_offset) from hubbub.log
-               where partition = position - 1 and first_offset <= applied) as first_offset
-       from unnest($1::bigint[]) with ordinality as given(applied, position)
-     )
-     delete from hubbub.log using kept where log.partition = kept.partition and log.first_offset < kept.first_offset`,
+    prepared(`delete from hubbub.log where ctid = any(array(
+       select passed.ctid from unnest($1::bigint[]) with ordinality as given(applied, position), lateral (
+         select ctid from hubbub.log where partition = position - 1 and first_offset <= applied
+         order by first_offset desc offset 1) passed))`),
     [offsets],
   );
 }

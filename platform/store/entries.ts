@@ -40,23 +40,28 @@ export interface EntryAddress {
   entry: string;
 }
 
-/** The stored values in the order asked for. */
-export async function loadEntries(sql: Sql, addresses: readonly EntryAddress[]): Promise<(Buffer | undefined)[]> {
+function entryLoader(condition = '') {
   // The limit makes each lookup use the index, however small the planner believes the table to be.
-  const rows = await sql.query<{ place: number; value: Buffer }>(
-    prepared(`select wanted.place::int, found.value
-     from unnest($1::text[], $2::text[]) with ordinality as wanted(actor, entry, place),
-       lateral (select value from hubbub.entries where actor = wanted.actor and entry = wanted.entry limit 1) found`),
-    columns(
-      addresses,
-      (address) => address.actor,
-      (address) => address.entry,
-    ),
-  );
-  const values = new Array<Buffer | undefined>(addresses.length).fill(undefined);
-  for (const { place, value } of rows) values[place - 1] = value;
-  return values;
+  const text = prepared(`select wanted.place::int, found.value
+    from unnest($1::text[], $2::text[]) with ordinality as wanted(actor, entry, place), lateral (
+      select value from hubbub.entries found where actor = wanted.actor and entry = wanted.entry ${condition} limit 1) found`);
+  return async (sql: Sql, addresses: readonly EntryAddress[]): Promise<(Buffer | undefined)[]> => {
+    const rows = await sql.query<{ place: number; value: Buffer }>(
+      text,
+      columns(
+        addresses,
+        (address) => address.actor,
+        (address) => address.entry,
+      ),
+    );
+    const values = new Array<Buffer | undefined>(addresses.length).fill(undefined);
+    for (const { place, value } of rows) values[place - 1] = value;
+    return values;
+  };
 }
+
+/** The stored values in the order asked for. */
+export const loadEntries = entryLoader();
 
 export interface EntryKey {
   actorKey: string;
@@ -64,22 +69,24 @@ export interface EntryKey {
   key?: string;
 }
 
-/** Committed values, from one snapshot. Entries of an actor that is being deleted are already absent. */
+export const addressOf = (source: Source, { actorKey, key = '' }: EntryKey): EntryAddress => ({
+  actor: actorName(source.actorType, actorKey),
+  entry: entryName(source.collection, key),
+});
+
+/** From one snapshot. An actor that is being deleted has lost its state, so its entries are already absent. */
+export const loadLiveEntries = entryLoader(
+  `and (found.entry = '${STATE}' or (select true from hubbub.entries where actor = found.actor and entry = '${STATE}'))`,
+);
+
 export async function readSource<Value>(
   sql: Sql,
   source: Source<Value>,
   keys: readonly EntryKey[],
 ): Promise<(Value | undefined)[]> {
-  const addresses = keys.flatMap(({ actorKey, key = '' }) => {
-    const actor = actorName(source.actorType, actorKey);
-    return [
-      { actor, entry: STATE },
-      { actor, entry: entryName(source.collection, key) },
-    ];
-  });
-  const stored = await loadEntries(sql, addresses);
-  return keys.map((_, index) => {
-    const value = stored[2 * index] && stored[2 * index + 1];
-    return value && source.read(value);
-  });
+  const stored = await loadLiveEntries(
+    sql,
+    keys.map((key) => addressOf(source, key)),
+  );
+  return stored.map((value) => value && source.read(value));
 }

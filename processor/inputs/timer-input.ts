@@ -1,4 +1,5 @@
 import type { Sql } from '../../platform/database/database.ts';
+import { prepared } from '../../platform/database/prepared.ts';
 import { groupBy } from '../../platform/maps.ts';
 import { loadEntries, splitName } from '../../platform/store/entries.ts';
 import { decode } from '../../protocol/codec.ts';
@@ -106,13 +107,13 @@ export async function readTimers(
 ): Promise<DueTimers> {
   // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
   const rows = await db.query<TimerRow & { dueAt: number }>(
-    `select timer.* from unnest($1::smallint[], $2::bigint[]) as owned(partition, horizon), lateral (
+    prepared(`select timer.* from unnest($1::smallint[], $2::bigint[]) as owned(partition, horizon), lateral (
        (select actor, name, partition, due_at as "dueAt", delivery from hubbub.timers
         where partition = owned.partition and due_at <= horizon order by due_at limit $3)
        union all
        (select actor, name, partition, due_at, null from hubbub.timers
         where partition = owned.partition and due_at > horizon order by due_at limit 1)) timer
-     order by "dueAt"`,
+     order by "dueAt"`),
     [partitions, horizons, Math.ceil((share * TIMERS_PER_BATCH) / partitions.length)],
   );
   const due = rows.filter(({ delivery }) => delivery !== null);
