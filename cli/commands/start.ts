@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import { signToken } from '../../ingress/tokens.ts';
 import { toError } from '../../platform/errors.ts';
@@ -55,6 +56,8 @@ function consoleLine(address: string, environment: Environment, secret: string):
 
 /** Serves until SIGTERM or SIGINT. */
 export async function start(): Promise<void> {
+  // Batches outlive the young generation. Left to itself, V8 then collects a worker's small heap in full every second.
+  setFlagsFromString('--heap-growing-percent=200');
   const environment = readEnvironment(process.env);
   const configPath = findConfig(environment.configPath);
   const app = await loadApp(configPath);

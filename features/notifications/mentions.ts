@@ -12,6 +12,8 @@ const MENTION = new RegExp(
 
 /** The first ten user ids that a text names, as `@ann` or `@{any id}`. E-mail addresses and URL paths name nobody. */
 export function findMentions(text: string): string[] {
+  // matchAll copies the pattern, which is compiled again after every full garbage collection.
+  if (!/[@＠]/.test(text)) return [];
   const ids = new Set<string>();
   for (const [, braced, plain] of text.matchAll(MENTION)) {
     const id = (braced ?? plain) as string;
