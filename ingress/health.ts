@@ -12,14 +12,15 @@ export class Health {
   readonly #logPump: Pump;
   readonly #databasePump: Pump;
   #logBacklog: number[] = [];
-  #longestBacklog = 0;
+  /** Shortest first. */
+  #backlogs = [0];
   #storedBacklog = new Map<number, number>();
   readonly #projections = new ProjectionBacklog();
 
   constructor(log: Log, sql: Sql, logger: Logger) {
     this.#logPump = new Pump('reaching the log', logger, async () => {
-      this.#logBacklog = await log.backlog();
-      this.#findLongest();
+      this.#logBacklog = [...(await log.backlog())];
+      this.#rank();
       return { againInMs: LOG_EVERY_MS };
     });
     this.#databasePump = new Pump('reaching the database', logger, async () => {
@@ -31,7 +32,7 @@ export class Health {
       const stored = await this.#projections.look(sql);
       for (const { partition, count } of rows) stored.set(partition, (stored.get(partition) ?? 0) + count);
       this.#storedBacklog = stored;
-      this.#findLongest();
+      this.#rank();
       return { againInMs: DATABASE_EVERY_MS };
     });
     this.#logPump.wake();
@@ -51,12 +52,23 @@ export class Health {
     return (this.#logBacklog[partition] ?? 0) + (this.#storedBacklog.get(partition) ?? 0);
   }
 
-  get longestBacklog(): number {
-    return this.#longestBacklog;
+  /** Counts this node's own appends at once. A flood would overshoot every limit before the next look. */
+  noteAppended(records: readonly { partition: number }[]): void {
+    for (const { partition } of records) this.#logBacklog[partition] = (this.#logBacklog[partition] ?? 0) + 1;
+    this.#rank();
   }
 
-  #findLongest(): void {
-    this.#longestBacklog = Math.max(0, ...this.#logBacklog.map((_, partition) => this.backlog(partition)));
+  get longestBacklog(): number {
+    return this.#backlogs.at(-1) ?? 0;
+  }
+
+  /** More than half of the partitions have at least this much. */
+  get medianBacklog(): number {
+    return this.#backlogs[(this.#backlogs.length - 1) >> 1] ?? 0;
+  }
+
+  #rank(): void {
+    this.#backlogs = Array.from(this.#logBacklog, (_, partition) => this.backlog(partition)).sort((a, b) => a - b);
   }
 
   async stop(): Promise<void> {

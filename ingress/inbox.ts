@@ -1,6 +1,7 @@
 import type { Addressed } from '../platform/actor-type.ts';
 import { Batcher } from '../platform/batcher.ts';
 import type { Log, NewRecord } from '../platform/log/log.ts';
+import { strain } from '../platform/strain.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { encode } from '../protocol/codec.ts';
 import { ENVELOPE_VERSION, type Envelope, MAX_ENVELOPE_BYTES } from '../protocol/envelope.ts';
@@ -15,12 +16,20 @@ const WAITING_APPENDS = 8;
 /** An append costs as much as dozens of events. From 4,000 events a second, appends spread out until they are this far apart. */
 const LONGEST_GATHER_MS = 10;
 const GATHER_MS_PER_EVENT = 0.25;
+/** On a strained thread they spread out further, until each holds about this many events. */
+const STRAINED_GATHER_MS = 30;
+const WORTHWHILE_COUNT = 32;
 /** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
 const LONGEST_WAIT_MS = 3000;
 
 export type Stamps = Pick<Envelope, 'id' | 'acceptedAt' | 'caller' | 'rules' | 'traceparent'>;
 
 const unavailable = () => problem('unavailable', 'The event could not be stored. Retry with the same Idempotency-Key.');
+
+function gatherMs(count: number): number {
+  const strainedMs = count > 1 ? strain() * STRAINED_GATHER_MS * Math.min(1, WORTHWHILE_COUNT / count) : 0;
+  return Math.max(strainedMs, Math.min(GATHER_MS_PER_EVENT * count, LONGEST_GATHER_MS));
+}
 
 /** Makes events durable, many to an append. */
 export class Inbox {
@@ -37,7 +46,7 @@ export class Inbox {
       maxWeight: APPEND_BYTES,
       maxWaiting: WAITING_APPENDS,
       weigh: ({ value }: NewRecord) => value.length,
-      gatherMs: (count: number) => Math.min(GATHER_MS_PER_EVENT * count, LONGEST_GATHER_MS),
+      gatherMs,
     };
     this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
       if (performance.now() - (records[0]?.queuedAt ?? 0) > LONGEST_WAIT_MS) throw unavailable();
@@ -45,6 +54,7 @@ export class Inbox {
         logger.warn({ err: error }, 'an append failed');
         throw unavailable();
       });
+      health.noteAppended(records);
       metrics.measure('hubbub_events_accepted_total', {}, records.length);
       metrics.measure('hubbub_batch_size', { stage: 'append' }, records.length);
       return [];

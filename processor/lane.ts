@@ -1,6 +1,7 @@
 import type { LogRecord, Subscription } from '../platform/log/log.ts';
 import { type Pace, Pump } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
+import { strain } from '../platform/strain.ts';
 import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartStepper, Stepper } from '../platform/workers/worker.ts';
@@ -18,6 +19,7 @@ const BUSY_ITEMS = 4;
 const SHORTEST_GATHER_MS = 10;
 const LONGEST_GATHER_MS = 50;
 const GATHER_MS_PER_ITEM = 0.2;
+const STRAINED_GATHER_MS = 200;
 
 export interface LaneServices {
   startShard: StartStepper<ShardInput, ShardResult>;
@@ -124,7 +126,8 @@ export class Lane {
     if (queues === this.#queues) this.#advance(result.nextOffsets);
     if (isCutShort) return { againInMs: 0 };
     const againInMs = Math.min(result.nextDueInMs, this.#nextPollAt - performance.now());
-    const gatherMs = Math.min(SHORTEST_GATHER_MS + GATHER_MS_PER_ITEM * result.itemCount, LONGEST_GATHER_MS);
+    const usualMs = Math.min(SHORTEST_GATHER_MS + GATHER_MS_PER_ITEM * result.itemCount, LONGEST_GATHER_MS);
+    const gatherMs = Math.max(usualMs, strain() * STRAINED_GATHER_MS);
     return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS || behind.length > 0 ? gatherMs : 0 };
   }
 

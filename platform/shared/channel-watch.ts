@@ -11,6 +11,13 @@ const RECHECK_EVERY_MS = 250;
 const TRUSTED_FOR_MS = 600;
 const MAX_CHANNELS = 100_000;
 const CHANNELS_PER_QUERY = 5000;
+/** Readers of many quiet channels would otherwise cause a query each. */
+const BUSY_GATHER_MS = 5;
+const CHECK_LIMITS = {
+  maxWeight: CHANNELS_PER_QUERY,
+  maxWaiting: 20,
+  gatherMs: (count: number) => (count > 2 ? BUSY_GATHER_MS : 0),
+};
 
 interface Known {
   version: number;
@@ -35,7 +42,7 @@ export class ChannelWatch {
 
   constructor(sql: Sql, bus: Bus, logger: Logger) {
     this.#sql = sql;
-    this.#checks = new Batcher({ maxWeight: CHANNELS_PER_QUERY, maxWaiting: 20 }, (channels) => this.#load(channels));
+    this.#checks = new Batcher(CHECK_LIMITS, (channels) => this.#load(channels));
     this.#rechecks = new Pump('channel recheck', logger, async () => {
       const channels = [...new Set([...this.#usedSinceRecheck, ...this.#listeners.keys()])];
       this.#usedSinceRecheck.clear();
