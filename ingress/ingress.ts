@@ -6,6 +6,7 @@ import type { RouteGroup } from '../platform/settings/environment.ts';
 import type { ChannelWatch } from '../platform/shared/channel-watch.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
+import { admitWrites } from './admission.ts';
 import type { ChannelRule, Check, Route } from './define-route.ts';
 import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
 import { entryReader } from './entry-reader.ts';
@@ -15,6 +16,7 @@ import { Inbox } from './inbox.ts';
 import { mountRoute } from './mount-route.ts';
 import type { NodeServices } from './node-services.ts';
 import { OutcomeWaits } from './outcome-waits.ts';
+import { SharedAnswers } from './shared-answers.ts';
 import { serveSockets } from './sockets/sockets.ts';
 import type { Tokens } from './tokens.ts';
 
@@ -62,8 +64,9 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
   const routes = [...services.routes, ...actorRoutes(actors.values()), closedMessageRoute(actors)]
     .filter(({ group }) => groups.includes(group))
     .concat(outcomeRoute(outcomeFinder(db, services.log), ids));
+  const doors = { sharedAnswers: new SharedAnswers(server), admit: admitWrites(health, config.backlogLimit) };
   for (const route of routes)
-    mountRoute(server, route, { inbox, waits, ids, tokens, node, tracing, checks: services.checks });
+    mountRoute(server, route, { inbox, waits, ids, tokens, node, tracing, checks: services.checks, ...doors });
   if (groups.includes('reads')) {
     // In a scope of its own, so that the plugin's hooks cost the other routes nothing.
     await server.register((scope) =>

@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { Type } from 'typebox';
 import { serialiserOf } from '../platform/schema.ts';
 import { Page } from '../platform/view.ts';
@@ -8,6 +8,7 @@ import type { DirectRoute, Route, RouteRequest } from './define-route.ts';
 import { bodyReader, textReader } from './input.ts';
 import type { NodeServices } from './node-services.ts';
 import { describeRoute } from './openapi.ts';
+import type { SharedAnswers } from './shared-answers.ts';
 import type { Identity, Tokens } from './tokens.ts';
 
 const NOTHING = Type.Object({});
@@ -16,34 +17,30 @@ const NO_CLAIMS = Object.freeze({});
 export interface RouteServices extends AcceptServices {
   tokens: Tokens;
   node: NodeServices;
+  sharedAnswers: SharedAnswers;
+  admit: onRequestHookHandler;
 }
 
 type Sent = Buffer | string;
 type Answer = (request: RouteRequest, reply: FastifyReply) => Sent | Promise<Sent>;
 
-function serialise(
-  value: unknown,
-  toJson: (value: unknown) => string,
-  { headers }: RouteRequest,
-  reply: FastifyReply,
-): Sent {
-  // Unless the route says otherwise, no proxy may keep what could be one reader's.
-  if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'private, no-cache');
-  if (!(value instanceof Page)) return toJson(value);
-  reply.header('etag', value.etag);
-  if (!headers['if-none-match']?.includes(value.etag)) return value.bytes;
-  reply.code(304);
-  return '';
-}
-
 // A cached page is answered without a single promise.
-function directHandler(route: DirectRoute): Answer {
+function directHandler(route: DirectRoute, sharedAnswers: SharedAnswers): Answer {
   const toJson = serialiserOf(route.response);
+  function serialise(value: unknown, { headers }: RouteRequest, reply: FastifyReply): Sent {
+    // Unless the route says otherwise, no proxy may keep what could be one reader's.
+    if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'private, no-cache');
+    if (!(value instanceof Page)) return toJson(value);
+    sharedAnswers.note(value, reply.header('etag', value.etag));
+    if (!headers['if-none-match']?.includes(value.etag)) return value.bytes;
+    reply.code(304);
+    return '';
+  }
   return (request, reply) => {
     const value = route.handle(request as never);
     return value instanceof Promise
-      ? value.then((loaded) => serialise(loaded, toJson, request, reply))
-      : serialise(value, toJson, request, reply);
+      ? value.then((loaded) => serialise(loaded, request, reply))
+      : serialise(value, request, reply);
   };
 }
 
@@ -57,7 +54,8 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
     return { ...defaults };
   }
   const readBody = route.method === 'GET' ? undefined : bodyReader(route.body ?? NOTHING);
-  const answer: Answer = 'event' in route ? writeHandler(route, services) : directHandler(route);
+  const answer: Answer =
+    'event' in route ? writeHandler(route, services) : directHandler(route, services.sharedAnswers);
 
   function serve(identity: Identity | undefined, raw: FastifyRequest, reply: FastifyReply) {
     checkAllowed(route.allow, identity?.caller);
@@ -79,6 +77,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
     method: route.method,
     url: route.path,
     schema: describeRoute(route),
+    onRequest: 'event' in route && route.group === 'writes' ? [services.admit] : [],
     handler(raw, reply) {
       const identity = identify(raw.headers, tokens);
       return identity instanceof Promise

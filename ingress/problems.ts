@@ -29,6 +29,24 @@ export function describeError(error: unknown, logger: Logger, about: object): Pr
   return problem('internal_error', 'The server failed. Its log has the cause.');
 }
 
+export function answerTo({ status, code, message, options }: Problem) {
+  const headers: Record<string, string> = {
+    'cache-control': 'no-store',
+    'content-type': 'application/problem+json; charset=utf-8',
+  };
+  if (status === 401) headers['www-authenticate'] = 'Bearer';
+  if (status === 429 || status === 503) headers['retry-after'] = String(Math.ceil(options.retryAfterSeconds ?? 1));
+  const document = {
+    type: 'about:blank',
+    title: STATUS_CODES[status],
+    status,
+    code,
+    detail: message,
+    field: options.field,
+  };
+  return { status, headers, body: JSON.stringify(document) };
+}
+
 export function problemSender(logger: Logger) {
   return (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const traceparent = reply.getHeader('traceresponse') ?? request.headers.traceparent;
@@ -36,21 +54,7 @@ export function problemSender(logger: Logger) {
       route: request.routeOptions?.url,
       traceId: isTraceparent(traceparent) ? traceIdOf(traceparent) : undefined,
     };
-    const { status, code, message, options } = describeError(error, logger, about);
-    if (status === 401) reply.header('www-authenticate', 'Bearer');
-    if (status === 429 || status === 503) reply.header('retry-after', Math.ceil(options.retryAfterSeconds ?? 1));
-    const document = {
-      type: 'about:blank',
-      title: STATUS_CODES[status],
-      status,
-      code,
-      detail: message,
-      field: options.field,
-    };
-    void reply
-      .code(status)
-      .header('cache-control', 'no-store')
-      .type('application/problem+json')
-      .send(JSON.stringify(document));
+    const { status, headers, body } = answerTo(describeError(error, logger, about));
+    void reply.code(status).headers(headers).send(body);
   };
 }

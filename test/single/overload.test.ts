@@ -46,6 +46,39 @@ test('a hot key is refused before its partition, so other keys and minor work go
   expect(await hubbub.state(counter, 'hot')).toEqual({ count: hotCount + 1 });
 }, 120_000);
 
+test('a full node refuses writes before it reads their token or body, and still serves reads and operators', async () => {
+  const features = [...standardFeatures, defineFeature({ name: 'counters', actors: [counter] })];
+  const origin = 'https://example.com';
+  const hubbub = await startHubbub(
+    { features, limits: false, partitions: 1, backlogLimit: 100, origins: [origin] },
+    { logLevel: 'silent' },
+  );
+  onTestFinished(() => hubbub.close());
+  const add = (key, options) => hubbub.request('POST', `/v1/actors/counter/${key}/add`, { settle: false, ...options });
+  await hubbub.sql('alter table hubbub.partitions add constraint stalled check (false) not valid');
+
+  let key = 0;
+  while ((await add(key, { as: 'ann' })).status === 202) key++;
+  expect(key).toBeGreaterThan(90);
+  expect(key).toBeLessThan(110);
+  await eventually(async () => {
+    await add(key++, { as: 'ann' });
+    const { status, body, headers } = await add('unsigned', { headers: { origin } });
+    expect([status, body.code, headers['retry-after'], headers['access-control-allow-origin']]).toEqual([
+      503,
+      'overloaded',
+      '1',
+      origin,
+    ]);
+  });
+  expect((await hubbub.request('GET', '/v1/targets/video/comments', { settle: false })).status).toBe(200);
+  const operator = { as: { id: 'operator', roles: ['admin'] }, settle: false };
+  expect((await hubbub.request('GET', '/v1/admin/status', operator)).status).toBe(200);
+
+  await hubbub.sql('alter table hubbub.partitions drop constraint stalled');
+  await eventually(async () => expect((await add('unsigned')).status).toBe(401));
+}, 120_000);
+
 test('batches of slow turns shrink to half a second, and grow back', () => {
   const budget = new BatchBudget();
   function runBatch(turnMs: number) {
