@@ -9,8 +9,8 @@ import { type Mode, withHubbub } from './lab/installation.ts';
 import { machine, median, printTable, timed, whole } from './lab/report.ts';
 
 const CONNECTIONS = 64;
-/** Longer than any tier keeps a page. */
-const PAGE_EXPIRY_MS = 550;
+/** Long enough for a like to reach the lists. */
+const SETTLING_MS = 300;
 
 export interface BigTargetOptions {
   mode: Mode;
@@ -34,13 +34,19 @@ async function compareCosts(client: Client, targets: FilledTarget[], { rounds, s
   const lastPages = new Map<FilledTarget, string>();
   for (const target of targets) lastPages.set(target, await target.findLastPage());
   const burstSize = 100 * seconds;
-  const uncached = async (path: string) => {
-    await sleep(PAGE_EXPIRY_MS);
-    return timed(() => client.call('GET', path));
-  };
+  // A page that has only aged is renewed without a load. A like outdates it, and a new cursor proves that it did.
+  async function uncached(target: FilledTarget, path: string): Promise<number> {
+    const read = async () => (await client.call<{ cursor: string }>('GET', path)).cursor;
+    const before = await read();
+    await target.like(target.busyRootId, true);
+    await sleep(SETTLING_MS);
+    let after = before;
+    const ms = await timed(async () => (after = await read()));
+    return after === before ? uncached(target, path) : ms;
+  }
   const costs: [name: string, samples: number, (target: FilledTarget, sample: number) => Promise<number>][] = [
-    ['Uncached hot page', rounds * seconds, (target) => uncached(target.path)],
-    ['Uncached last page', rounds * seconds, (target) => uncached(lastPages.get(target) as string)],
+    ['Uncached hot page', rounds * seconds, (target) => uncached(target, target.path)],
+    ['Uncached last page', rounds * seconds, (target) => uncached(target, lastPages.get(target) as string)],
     [
       'Like',
       rounds,

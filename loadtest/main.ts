@@ -55,8 +55,9 @@ program
   .description('comments at three times the sustainable rate, then one hot key')
   .addOption(mode('embedded'))
   .option('--seconds <count>', 'of the overload', positive, 120)
-  .option('--burst <count>', 'of comments that measures the peak', positive, 10_000)
+  .option('--burst <count>', 'of comments whose rate is then kept up, to find the peak', positive, 10_000)
   .option('--backlog-limit <count>', 'for each partition; low, so that it is reached early in the run', positive, 2000)
+  .option('--share-cores', 'let the sender compete with Hubbub for every core, instead of giving it one')
   .action(overload);
 program
   .command('soak')

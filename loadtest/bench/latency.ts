@@ -18,7 +18,8 @@ export const CONNECTION_COUNTS = [100, 1000, 5000];
 const CONNECTIONS = 1000;
 const PROBE_EVERY_MS = 25;
 const PROBE_LIMIT_MS = 120_000;
-const WARM_UP_SHARE = 0.5;
+/** For the compilers, and for the caches to fill. It is reported too. */
+const WARM_UP_SECONDS = 10;
 
 class Stage {
   readonly #hubbub: Installation;
@@ -107,7 +108,11 @@ export function measureLatency(sizes: Sizes, keep: Keep): Promise<void> {
     const client = new Client(hubbub.nodes);
     const stage = new Stage(hubbub, client, sizes);
     async function measure(work: string, round: (seconds: number) => Promise<Round>): Promise<void> {
-      await round(WARM_UP_SHARE * sizes.seconds);
+      keep({
+        work: `${work}-cold`,
+        contender: 'hubbub-cluster',
+        rounds: [await round(Math.min(WARM_UP_SECONDS, 2 * sizes.seconds))],
+      });
       const rounds: Round[] = [];
       for (const _ of upTo(sizes.rounds)) rounds.push(await round(sizes.seconds));
       keep({ work, contender: 'hubbub-cluster', rounds });

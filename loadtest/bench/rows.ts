@@ -56,6 +56,9 @@ export const GOALS = [
   goal('Accept to visible, p99 ms', 'paced-writes', 'visibleP99Ms', 1000),
   goal('List reads, p50 ms', 'paced-reads', 'p50Ms', 50),
   goal('List reads, p99 ms', 'paced-reads', 'p99Ms', 200),
+  goal('From a cold start: accept, p99 ms', 'paced-writes-cold', 'p99Ms'),
+  goal('From a cold start: accept to visible, p99 ms', 'paced-writes-cold', 'visibleP99Ms'),
+  goal('From a cold start: list reads, p99 ms', 'paced-reads-cold', 'p99Ms'),
   goal('POST to pushed outcome when idle, p50 ms', 'idle-outcome', 'p50Ms', 10),
   ...CONNECTION_COUNTS.map((count, index) =>
     goal(`Likes over ${count} connections, mean ms`, `paced-likes-${count}`, 'meanMs', [12, 32, 89][index]),

@@ -8,6 +8,8 @@ import { formatRequest, type PlannedRequest } from './wrk.ts';
 /** What is not sent this long after the schedule's end is never sent. */
 const OVERRUN_MS = 3000;
 const ANSWER_LIMIT_MS = 60_000;
+const IDLE = -1;
+const GREETING = { method: 'GET', path: '/healthz' };
 
 export interface PacedResult {
   /** Of each request that was sent, in the order of the requests. */
@@ -22,18 +24,28 @@ interface Line {
 }
 
 export class PacedSender {
+  readonly #isPool: boolean;
   readonly #all: Line[] = [];
-  readonly #free: Line[] = [];
+  /** A queue in two stacks, since shifting a long array copies it. */
+  #free: Line[] = [];
+  #freed: Line[] = [];
   #onAnswer = (_index: number, _status: number) => {};
   #onLoss = () => {};
+
+  /** As a pool, it takes the connection that was used last, as HTTP clients do. Otherwise they take turns, so that all are in use. */
+  constructor({ isPool = false } = {}) {
+    this.#isPool = isPool;
+  }
 
   async connect(url: string, connections: number): Promise<this> {
     await forEach(upTo(connections), 100, async () => {
       const socket = await connectRaw(url, (bytes) => this.#take(line, bytes));
-      const line: Line = { socket: socket.on('error', () => {}).on('close', () => this.#onLoss()), index: 0 };
+      const line: Line = { socket: socket.on('error', () => {}).on('close', () => this.#lose(line)), index: IDLE };
       this.#all.push(line);
       this.#free.push(line);
     });
+    // A server soon cuts off a connection that has never asked anything.
+    if (this.#isPool) await this.#send(Array(connections).fill(Buffer.from(formatRequest(GREETING))), 1e-6);
     return this;
   }
 
@@ -47,14 +59,20 @@ export class PacedSender {
     for (const { socket } of this.#all) socket.destroy();
   }
 
+  #lose(line: Line): void {
+    if (!this.#isPool || line.index !== IDLE) this.#onLoss();
+  }
+
   #take(line: Line, bytes: Buffer): number {
     const headLength = bytes.indexOf('\r\n\r\n') + 4;
     if (headLength < 4) return 0;
     const head = bytes.toString('latin1', 0, headLength);
     const length = headLength + Number(/content-length: (\d+)/i.exec(head)?.[1] ?? 0);
     if (bytes.length < length) return 0;
-    this.#free.push(line);
-    this.#onAnswer(line.index, Number(head.slice(9, 12)));
+    const { index } = line;
+    line.index = IDLE;
+    (this.#isPool ? this.#free : this.#freed).push(line);
+    this.#onAnswer(index, Number(head.slice(9, 12)));
     return length;
   }
 
@@ -67,14 +85,16 @@ export class PacedSender {
     return new Promise<PacedResult>((resolve, reject) => {
       const sendDue = () => {
         const elapsedMs = performance.now() - startedAt;
-        const dueCount = elapsedMs > lastSendMs ? sentCount : Math.min(requests.length, elapsedMs / gapMs);
-        // The connections take turns, so that all of them are in use.
-        while (sentCount < dueCount && this.#free.length > 0) {
-          const line = this.#free.shift() as Line;
+        const isOver = elapsedMs > lastSendMs;
+        const dueCount = isOver ? sentCount : Math.min(requests.length, elapsedMs / gapMs);
+        while (sentCount < dueCount && this.#free.length + this.#freed.length > 0) {
+          if (this.#free.length === 0) [this.#free, this.#freed] = [this.#freed.reverse(), []];
+          const line = this.#free.pop() as Line;
+          if (line.socket.destroyed) continue;
           line.index = sentCount++;
           line.socket.write(requests[line.index] as Buffer);
         }
-        if (answeredCount === sentCount && (sentCount === requests.length || elapsedMs > lastSendMs)) {
+        if (answeredCount === sentCount && (sentCount === requests.length || isOver)) {
           const sent = (values: number[]) => values.slice(0, sentCount);
           resolve({ statuses: sent(statuses), latenciesMs: sent(latenciesMs), seconds: elapsedMs / 1000 });
         }
