@@ -111,7 +111,7 @@ export const inbox = defineActor({
         const { notices, causes } = context.entries;
         const subject = { kind: 'like' as const, by: [], target, commentId };
         const number = causes.get(causeOf(subject)) ?? 0;
-        const old = notices.get(String(number));
+        const old = number > 0 ? notices.get(String(number)) : undefined;
         const likers = likedBy.filter((id) => id !== context.key);
         const hasAllUnlikes = unlikedBy.length < GATHERED_UNLIKES;
         const stayers = old?.by.filter((id) => hasAllUnlikes && !unlikedBy.includes(id)) ?? [];
