@@ -19,6 +19,7 @@ const GATHER_MS_PER_EVENT = 0.25;
 /** On a strained thread they spread out further, until each holds about this many events. */
 const STRAINED_GATHER_MS = 30;
 const WORTHWHILE_COUNT = 32;
+const ENOUGH_COUNT = 96;
 /** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
 const LONGEST_WAIT_MS = 3000;
 
@@ -47,6 +48,7 @@ export class Inbox {
       maxWaiting: WAITING_APPENDS,
       weigh: ({ value }: NewRecord) => value.length,
       gatherMs,
+      enoughCount: ENOUGH_COUNT,
     };
     this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
       if (performance.now() - (records[0]?.queuedAt ?? 0) > LONGEST_WAIT_MS) throw unavailable();

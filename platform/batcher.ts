@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { problem } from '../protocol/errors.ts';
 
 export interface BatcherLimits<Item> {
@@ -10,6 +9,8 @@ export interface BatcherLimits<Item> {
   weigh?(item: Item): number;
   /** After a call with this many items begins, the next waits this long for more, unless it is full. */
   gatherMs?(itemCount: number): number;
+  /** A batch of this many waits for nothing but a free call. It can then be under way while the next is gathered. */
+  enoughCount?: number;
 }
 
 interface Group<Item, Results> {
@@ -29,6 +30,7 @@ export class Batcher<Item, Result = undefined> {
   readonly #limits: BatcherLimits<Item>;
   readonly #waiting: Group<Item, readonly Result[]>[] = [];
   #runningCount = 0;
+  #endGathering = () => {};
 
   constructor(limits: BatcherLimits<Item>, run: (items: Item[]) => Promise<readonly Result[]>) {
     this.#limits = limits;
@@ -36,7 +38,7 @@ export class Batcher<Item, Result = undefined> {
   }
 
   add(item: Item): Promise<Result> {
-    const { maxWeight, maxWaiting, weigh } = this.#limits;
+    const { maxWeight, maxWaiting, weigh, enoughCount } = this.#limits;
     let group = this.#waiting.at(-1);
     if (!group || group.weight >= maxWeight) {
       if (this.#waiting.length >= maxWaiting) {
@@ -46,6 +48,10 @@ export class Batcher<Item, Result = undefined> {
     }
     const index = group.items.push(item) - 1;
     group.weight += weigh?.(item) ?? 1;
+    if (group.items.length === enoughCount) {
+      this.#endGathering();
+      void this.#drain();
+    }
     return group.results.then((results) => results[index] as Result);
   }
 
@@ -65,8 +71,20 @@ export class Batcher<Item, Result = undefined> {
       const nextAt = performance.now() + (this.#limits.gatherMs?.(group.items.length) ?? 0);
       await this.#run(group.items).then(group.resolve, group.reject);
       const waitMs = nextAt - performance.now();
-      if (waitMs >= 1 && this.#waiting.length <= 1) await sleep(waitMs);
+      if (waitMs >= 1 && !this.#hasEnough()) await this.#gather(waitMs);
     }
     this.#runningCount--;
+  }
+
+  #hasEnough(): boolean {
+    const { enoughCount = Number.POSITIVE_INFINITY } = this.#limits;
+    return this.#waiting.length > 1 || (this.#waiting[0]?.items.length ?? 0) >= enoughCount;
+  }
+
+  #gather(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      setTimeout(resolve, ms);
+      this.#endGathering = resolve;
+    });
   }
 }

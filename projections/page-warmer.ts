@@ -8,6 +8,9 @@ import type { Logger } from '../platform/telemetry/logger.ts';
 import { type AnyView, loadPages, pageName, toCacheWrite } from './pages.ts';
 
 const EVERY_MS = 250;
+/** Many pages are warmed less often, since each may be outdated again before anyone reads it. */
+const SHARE_OF_TIME = 0.05;
+const LONGEST_PAUSE_MS = 10_000;
 const IDLE_MS = 3_600_000;
 /** Pages past this many are left to their first reader. */
 const MAX_PAGES_PER_ROUND = 500;
@@ -27,6 +30,7 @@ export class PageWarmer {
   constructor(sql: Sql, cache: SharedCache, clock: Clock, logger: Logger) {
     this.#cache = cache;
     this.#pump = new Pump('page warming', logger, async () => {
+      const startedAt = performance.now();
       const taken = [...this.#waiting];
       this.#waiting.clear();
       const isCached = await cache.has(taken.map(([name]) => name));
@@ -46,7 +50,10 @@ export class PageWarmer {
           { keepExpiry: true },
         );
       }
-      return { againInMs: IDLE_MS, gatherMs: EVERY_MS };
+      return {
+        againInMs: IDLE_MS,
+        gatherMs: Math.min(Math.max(EVERY_MS, (performance.now() - startedAt) / SHARE_OF_TIME), LONGEST_PAUSE_MS),
+      };
     });
   }
 
