@@ -85,6 +85,7 @@ export class Commands {
     const copy = new Installation();
     try {
       await this.time('restore', [backup], await copy.create(mode, { config: hubbub.env.HUBBUB_CONFIG }));
+      await this.time('adopt-log', [], copy);
     } finally {
       await copy.destroy();
     }
