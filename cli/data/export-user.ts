@@ -50,17 +50,24 @@ async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: Place): P
   return { items, next: { after: [actor, last?.entry ?? LAST_ENTRY], isOwn: last !== undefined } };
 }
 
-async function readMatches(sql: Sql, { userData }: App, userId: string, after: Place): Promise<Page> {
-  const { matches, next } = await findUserEntries(sql, userData, userId, after);
+async function readMatches(sql: Sql, app: App, userId: string, after: Place): Promise<Page> {
+  const { matches, next } = await findUserEntries(sql, app.userData, userId, after);
   const items: UserItem[] = [];
+  let wholeActor: string | undefined;
   for (const { place, entry, rules } of matches) {
+    if (place[0] === wholeActor) continue;
     if (rules.some(({ ownsActor }) => ownsActor)) {
-      return { items: [...items, toItem(place, entry.value)], next: { after: place, isOwn: true } };
+      // Read here, since searching again after each of a user's many actors would read the same chunk each time.
+      const own = await readOwnActor(sql, app, place);
+      items.push(toItem(place, entry.value), ...own.items);
+      if (own.next?.isOwn || items.length >= PAGE_ITEMS) return { items, next: own.next };
+      [wholeActor] = place;
+    } else {
+      const shown = rules.map(({ show }) => show(entry, userId)).filter((value) => value !== undefined);
+      items.push(...shown.map((value) => toItem(place, value)));
     }
-    const shown = rules.map(({ show }) => show(entry, userId)).filter((value) => value !== undefined);
-    items.push(...shown.map((value) => toItem(place, value)));
   }
-  return { items, next: next && { after: next, isOwn: false } };
+  return { items, next: next && { after: next[0] === wholeActor ? [next[0], LAST_ENTRY] : next, isOwn: false } };
 }
 
 export async function readUserPage(sql: Sql, app: App, userId: string, from: Position): Promise<Page> {

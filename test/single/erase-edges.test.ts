@@ -18,6 +18,7 @@ const box = defineActor({
   },
 });
 
+const owned = userActor(box, (_, key) => key.split('-')[0]);
 let isMended = false;
 const items = userEntries(box, box.collections.items, {
   match: ({ value }, userId) => value === userId,
@@ -30,7 +31,7 @@ const items = userEntries(box, box.collections.items, {
 const as = { id: 'operator', roles: ['admin'] } as const;
 let hubbub: Awaited<ReturnType<typeof startHubbub>>;
 beforeAll(async () => {
-  const features = [defineFeature({ name: 'boxes', actors: [box], userData: [userActor(box), items] })];
+  const features = [defineFeature({ name: 'boxes', actors: [box], userData: [owned, items] })];
   hubbub = await startHubbub({ features, partitions: 2 }, { logLevel: 'silent', settleTimeoutMs: 90_000 });
 });
 afterAll(() => hubbub.close());
@@ -50,6 +51,19 @@ async function exportUser(user: string) {
   }
   return found;
 }
+
+test('a user with many actors has each entry exported once', async () => {
+  const expected = [];
+  for (let index = 100; index < 220; index++) {
+    const keys = Array.from({ length: 1 + ((index * 7) % 20) }, (_, item) => `k${item}`).sort();
+    const isOwn = index % 3 > 0;
+    const key = isOwn ? `ann-${index}` : `ann${index}`;
+    await hubbub.send(box, key, 'put', { keys, value: 'ann' }, { as: 'ann' });
+    expected.push(...[...(isOwn ? [''] : []), ...keys].map((item) => `${key}/${item}`));
+  }
+  expect(await exportUser('ann')).toEqual(expected.sort());
+  await (await erase('ann'))({ step: 'finished' });
+}, 120_000);
 
 test("a large user is exported and erased in pages, and others' things that share the id stay", async () => {
   const keys = Array.from({ length: 700 }, (_, index) => `k${index}`).sort();
