@@ -19,7 +19,7 @@ const BUSY_ITEMS = 4;
 const SHORTEST_GATHER_MS = 10;
 const LONGEST_GATHER_MS = 50;
 const GATHER_MS_PER_ITEM = 0.2;
-const STRAINED_GATHER_MS = 150;
+const STRAINED_GATHER_MS = 200;
 
 export interface LaneServices {
   startShard: StartStepper<ShardInput, ShardResult>;
