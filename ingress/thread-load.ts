@@ -11,7 +11,8 @@ const CAUGHT_UP_AFTER_MS = 2000;
 export class ThreadLoad {
   readonly #now: () => number;
   #turnBeganAt: number | undefined;
-  #longSince = 0;
+  /** The sum of the long turns that have followed one another. */
+  #longMs = 0;
   #lastEndedAt = Number.NEGATIVE_INFINITY;
   #behindUntil = 0;
   #budgetMs = WANTED_TURN_MS;
@@ -24,7 +25,7 @@ export class ThreadLoad {
     const now = this.#now();
     if (this.#turnBeganAt === undefined) {
       this.#turnBeganAt = now;
-      if (now - this.#lastEndedAt > BEHIND_AFTER_MS) this.#longSince = now;
+      if (now - this.#lastEndedAt > LONG_TURN_MS) this.#longMs = 0;
       setImmediate(() => this.#endTurn(now));
     }
     if (now >= this.#behindUntil || now - this.#turnBeganAt < this.#budgetMs) return true;
@@ -35,9 +36,10 @@ export class ThreadLoad {
   #endTurn(beganAt: number): void {
     const now = this.#now();
     const turnMs = now - beganAt;
-    if (turnMs < LONG_TURN_MS) this.#longSince = now;
+    const isLong = turnMs >= LONG_TURN_MS;
     // One long turn may be a pause of the whole process.
-    else if (beganAt - this.#longSince >= BEHIND_AFTER_MS) this.#behindUntil = now + CAUGHT_UP_AFTER_MS;
+    if (isLong && this.#longMs >= BEHIND_AFTER_MS) this.#behindUntil = now + CAUGHT_UP_AFTER_MS;
+    this.#longMs = isLong ? this.#longMs + turnMs : 0;
     this.#budgetMs =
       turnMs > WANTED_TURN_MS
         ? Math.max(this.#budgetMs / 2, LEAST_BUDGET_MS)

@@ -43,6 +43,14 @@ test('a burst of 10,000 writes is taken whole, also after a pause of the process
   for (const count of [2000, 8000]) expect((await thread.turn(count)).takenCount).toBe(count);
 });
 
+test('bursts with pauses between them are taken whole', async () => {
+  const thread = newThread();
+  for (let burst = 0; burst < 10; burst++) {
+    expect((await thread.turn(5000)).takenCount).toBe(5000);
+    thread.pass(300);
+  }
+});
+
 test('clients that wait for their answers are not refused, though they keep the thread busy', async () => {
   const thread = newThread();
   for (let turn = 0; turn < 100; turn++) expect((await thread.turn(1000)).takenCount).toBe(1000);
