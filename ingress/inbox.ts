@@ -16,7 +16,7 @@ const WAITING_APPENDS = 8;
 /** An append costs as much as dozens of events. From 4,000 events a second, appends spread out until they are this far apart. */
 const LONGEST_GATHER_MS = 10;
 const GATHER_MS_PER_EVENT = 0.25;
-/** On a strained thread they spread out further, until each holds about this many events. */
+/** On a strained thread they are up to this far apart, and closer once they hold more than the worthwhile count. */
 const STRAINED_GATHER_MS = 30;
 const WORTHWHILE_COUNT = 32;
 const ENOUGH_COUNT = 96;

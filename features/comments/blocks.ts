@@ -1,14 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import { type Check, type NodeServices, Problem } from '../../index.ts';
-import { andThen } from '../common/index.ts';
+import { andThen, perNode } from '../common/index.ts';
 import { hasBlocked } from '../social/index.ts';
 import { thread } from './thread/thread.ts';
 import { unlessAway } from './unless-away.ts';
 
 // A comment keeps its author until that user is erased, and their blocks with them.
-const authorIds = new LRUCache<string, string>({ max: 20_000 });
+const authorIdsOf = perNode(() => new LRUCache<string, string>({ max: 20_000 }));
 
 async function isBlocked(node: NodeServices, rootId: string, parentId: string, userId: string): Promise<boolean> {
+  const authorIds = authorIdsOf(node);
   const authorId =
     authorIds.get(parentId) ?? (await node.read(thread.collections.comments, rootId, parentId))?.author.id;
   if (authorId === undefined) return false;
