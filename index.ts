@@ -1,5 +1,16 @@
 // The public API. Hubbub's own features use nothing else.
 export { type Static, type TSchema, Type } from 'typebox';
+export type { ActorContext, Entries, Recipient } from './api/actor-context.ts';
+export type { Addressed, Source } from './api/actor-type.ts';
+export { type Actor, collection, defineActor } from './api/define-actor.ts';
+export {
+  defineBatchedEffect,
+  defineEffect,
+  type Effect,
+  type EffectFailure,
+  type EffectRequest,
+  FinalError,
+} from './api/define-effect.ts';
 export {
   type Config,
   type ConfigurableFeature,
@@ -8,7 +19,8 @@ export {
   defineFeature,
   defineMetric,
   type Feature,
-} from './cli/define-feature.ts';
+} from './api/define-feature.ts';
+export { type Change, defineProjection, type Output, type Projection } from './api/define-projection.ts';
 export {
   type ChannelRule,
   type Check,
@@ -18,35 +30,23 @@ export {
   type Route,
   type RouteRequest,
   type WriteRequest,
-} from './ingress/define-route.ts';
-export type { NodeServices } from './ingress/node-services.ts';
-export { signToken } from './ingress/tokens.ts';
-export type { Addressed, Source } from './platform/actor-type.ts';
+} from './api/define-route.ts';
+export { type UserData, type UserEntry, userActor, userEntries } from './api/define-user-data.ts';
+export { defineView } from './api/define-view.ts';
+export type { NodeServices } from './api/node-services.ts';
+export { signToken } from './ingress/http/tokens.ts';
 export type { Database, Sql } from './platform/database/database.ts';
 export { prepared } from './platform/database/prepared.ts';
 export { DefinitionError } from './platform/errors.ts';
 export { closed, compileCheck, Key } from './platform/schema.ts';
 export { StartupError } from './platform/startup-error.ts';
-export type { ChannelEvent } from './platform/store/channels.ts';
-export { readSource } from './platform/store/entries.ts';
 export type { Logger } from './platform/telemetry/logger.ts';
 export type { Metric } from './platform/telemetry/measurements.ts';
-export type { Page, View } from './platform/view.ts';
-export type { ActorContext, Entries, Recipient } from './processor/actor-context.ts';
-export { type Actor, collection, defineActor } from './processor/define-actor.ts';
-export { type UserData, type UserEntry, userActor, userEntries } from './processor/define-user-data.ts';
-export {
-  defineBatchedEffect,
-  defineEffect,
-  type Effect,
-  type EffectFailure,
-  type EffectRequest,
-  FinalError,
-} from './processor/effects/define-effect.ts';
 export { signedHeaders } from './processor/effects/webhooks.ts';
-export { type Change, defineProjection, type Output, type Projection } from './projections/define-projection.ts';
-export { defineView } from './projections/define-view.ts';
 export type { Caller, Outcome, Role } from './protocol/envelope.ts';
 export { Problem, problem } from './protocol/errors.ts';
 export { rootIdOf } from './protocol/ids.ts';
 export { findFault } from './protocol/plain-data.ts';
+export type { ChannelEvent } from './store/channels.ts';
+export { readSource } from './store/entries.ts';
+export type { Page, View } from './store/view.ts';

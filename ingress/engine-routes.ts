@@ -1,13 +1,13 @@
 // The routes that every app has: outcomes, and the messages that actors open to callers.
 import { Type } from 'typebox';
-import type { ActorType } from '../platform/actor-type.ts';
+import type { ActorType } from '../api/actor-type.ts';
+import { defineRoute, defineWrite, type Route } from '../api/define-route.ts';
 import { Key } from '../platform/schema.ts';
 import { problem } from '../protocol/errors.ts';
 import { type EventPlace, type Ids, locateEvent } from '../protocol/ids.ts';
 import { MAX_KEY_BYTES } from '../protocol/plain-data.ts';
-import { defineRoute, defineWrite, type Route } from './define-route.ts';
-import type { FindOutcome } from './find-outcome.ts';
-import { OutcomeSchema } from './openapi.ts';
+import { OutcomeSchema } from './http/openapi.ts';
+import type { FindOutcome } from './writes/find-outcome.ts';
 
 export function outcomeRoute(findOutcome: FindOutcome, ids: Ids): Route {
   return defineRoute({

@@ -1,24 +1,24 @@
 import type { FastifyInstance } from 'fastify';
-import type { ActorType } from '../platform/actor-type.ts';
+import type { ActorType } from '../api/actor-type.ts';
+import type { ChannelRule, Check, Route } from '../api/define-route.ts';
+import type { NodeServices } from '../api/node-services.ts';
 import type { Log } from '../platform/log/log.ts';
 import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import type { RouteGroup } from '../platform/settings/environment.ts';
-import type { ChannelWatch } from '../platform/shared/channel-watch.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
-import { admitWrites } from './admission.ts';
-import type { ChannelRule, Check, Route } from './define-route.ts';
+import { admitWrites } from './admission/admission.ts';
+import type { Health } from './admission/health.ts';
 import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
-import { entryReader } from './entry-reader.ts';
-import { outcomeFinder } from './find-outcome.ts';
-import type { Health } from './health.ts';
-import { Inbox } from './inbox.ts';
-import { mountRoute } from './mount-route.ts';
-import type { NodeServices } from './node-services.ts';
-import { OutcomeWaits } from './outcome-waits.ts';
-import { SharedAnswers } from './shared-answers.ts';
+import { mountRoute } from './http/mount-route.ts';
+import { SharedAnswers } from './http/shared-answers.ts';
+import type { Tokens } from './http/tokens.ts';
+import type { ChannelWatch } from './reads/channel-watch.ts';
+import { entryReader } from './reads/entry-reader.ts';
 import { serveSockets } from './sockets/sockets.ts';
-import type { Tokens } from './tokens.ts';
+import { Inbox } from './writes/appender.ts';
+import { outcomeFinder } from './writes/find-outcome.ts';
+import { OutcomeWaits } from './writes/outcome-waits.ts';
 
 export interface IngressServices extends Pick<NodeServices, 'db' | 'adminDb' | 'views' | 'bus' | 'redis' | 'clock'> {
   config: EngineConfig;

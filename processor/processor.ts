@@ -1,9 +1,9 @@
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log, Subscription } from '../platform/log/log.ts';
-import { onHint } from '../platform/shared/hints.ts';
-import { loadPositions } from '../platform/store/installation.ts';
-import { Lane, type LaneServices } from './lane.ts';
+import { onHint } from '../store/hints.ts';
+import { loadPositions } from '../store/installation.ts';
+import { Lane, type LaneServices } from './dispatcher.ts';
 import { startUpkeep } from './upkeep.ts';
 
 export interface ProcessorServices extends Omit<LaneServices, 'subscription'> {

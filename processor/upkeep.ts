@@ -4,9 +4,9 @@ import { type Clock, HOUR_MS } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log } from '../platform/log/log.ts';
 import { Pump } from '../platform/pump.ts';
-import { loadPositions } from '../platform/store/installation.ts';
-import { NEVER_EXPIRES } from '../platform/store/outcomes.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { loadPositions } from '../store/installation.ts';
+import { NEVER_EXPIRES } from '../store/outcomes.ts';
 
 const EVERY_MS = 2000;
 const ROWS_PER_DELETE = 10_000;

@@ -1,11 +1,11 @@
+import type { Columns, Output, Projection } from '../api/define-projection.ts';
 import type { Statement } from '../platform/database/database.ts';
 import { DefinitionError } from '../platform/errors.ts';
 import { getOrCreate } from '../platform/maps.ts';
-import { type ChannelEvent, channelKind, FrameBuilder } from '../platform/store/channels.ts';
-import type { View } from '../platform/view.ts';
-import type { Columns, Output, Projection } from './define-projection.ts';
+import { type ChannelEvent, channelKind, FrameBuilder } from '../store/channels.ts';
+import type { AnyView } from '../store/pages.ts';
+import type { View } from '../store/view.ts';
 import type { Warming } from './page-warmer.ts';
-import type { AnyView } from './pages.ts';
 import { TableWrites } from './table-writes.ts';
 
 /** What one call of `apply` recorded. */

@@ -1,10 +1,10 @@
-import type { Source } from '../platform/actor-type.ts';
+import type { Source } from '../api/actor-type.ts';
+import type { Change, Projection } from '../api/define-projection.ts';
 import { getOrCreate } from '../platform/maps.ts';
-import type { StoredChange } from '../platform/store/changes.ts';
-import { sourceName } from '../platform/store/entries.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
+import type { StoredChange } from '../store/changes.ts';
+import { sourceName } from '../store/entries.ts';
 import { BatchOutput } from './batch-output.ts';
-import type { Change, Projection } from './define-projection.ts';
 import { turnIdOf } from './tasks.ts';
 
 export const sourcesOf = (projection: Projection): string[] => Object.values(projection.sources).map(sourceName);

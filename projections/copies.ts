@@ -1,9 +1,10 @@
 // The catalogue of projections' copies: creating, listing and dropping them.
+
+import type { Projection } from '../api/define-projection.ts';
 import { quoteName } from '../platform/database/columns.ts';
 import type { Database, Sql, Transaction } from '../platform/database/database.ts';
 import { DefinitionError, toError } from '../platform/errors.ts';
-import { actorRange } from '../platform/store/entries.ts';
-import type { Projection } from './define-projection.ts';
+import { actorRange } from '../store/entries.ts';
 
 export type Purpose = 'rebuild' | 'verify';
 

@@ -1,7 +1,7 @@
 // Fills a copy from the current state, a chunk at a time, with no long snapshot.
 import type { Sql } from '../platform/database/database.ts';
-import type { StoredChange } from '../platform/store/changes.ts';
-import { actorName, actorRange, entryName, sourceName, splitName } from '../platform/store/entries.ts';
+import type { StoredChange } from '../store/changes.ts';
+import { actorName, actorRange, entryName, sourceName, splitName } from '../store/entries.ts';
 import { sourcesOf } from './change-set.ts';
 import { type Copy, useCopy } from './copies.ts';
 import { type Projecting, runAll } from './follow.ts';

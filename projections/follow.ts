@@ -1,10 +1,10 @@
+import type { Projection } from '../api/define-projection.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
-import { type Frame, retraction } from '../platform/store/channels.ts';
 import { childTraceparent } from '../platform/telemetry/spans.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
+import { type Frame, retraction } from '../store/channels.ts';
 import { sourcesOf } from './change-set.ts';
-import type { Projection } from './define-projection.ts';
 import { claimChanges, type OutboxPage } from './outbox.ts';
 import type { Warming } from './page-warmer.ts';
 

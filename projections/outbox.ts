@@ -4,8 +4,8 @@ import { bulk } from '../platform/database/bulk.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { groupBy } from '../platform/maps.ts';
-import type { ChangesBody, StoredChange } from '../platform/store/changes.ts';
 import { decodeViews } from '../protocol/codec.ts';
+import type { ChangesBody, StoredChange } from '../store/changes.ts';
 import { ChangeSet } from './change-set.ts';
 
 const COMMITS_PER_PARTITION = 64;

@@ -3,9 +3,9 @@ import type { Sql } from '../platform/database/database.ts';
 import { groupBy } from '../platform/maps.ts';
 import { Pump } from '../platform/pump.ts';
 import type { SharedCache } from '../platform/shared/shared-tier.ts';
-import { loadVersions } from '../platform/store/channels.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
-import { type AnyView, loadPages, pageName, toCacheWrite } from './pages.ts';
+import { loadVersions } from '../store/channels.ts';
+import { type AnyView, loadPages, pageName, toCacheWrite } from '../store/pages.ts';
 
 const EVERY_MS = 250;
 /** Many pages are warmed less often, since each may be outdated again before anyone reads it. */

@@ -1,10 +1,10 @@
 import { Pump } from '../platform/pump.ts';
-import { onHint } from '../platform/shared/hints.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartStepper } from '../platform/workers/worker.ts';
-import type { ProjectorInput, ProjectorResult } from './projector.ts';
+import { onHint } from '../store/hints.ts';
+import type { ProjectorInput, ProjectorResult } from './projection-worker.ts';
 
 const POLL_EVERY_MS = 500;
 const BUSY_CHANGES = 8;

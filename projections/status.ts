@@ -1,9 +1,10 @@
 // Where each projection stands, for operators.
+
+import type { Projection } from '../api/define-projection.ts';
 import type { Sql } from '../platform/database/database.ts';
-import { actorRange } from '../platform/store/entries.ts';
+import { actorRange } from '../store/entries.ts';
 import { sourcesOf } from './change-set.ts';
 import { type ListedCopy, listCopies, type Purpose } from './copies.ts';
-import type { Projection } from './define-projection.ts';
 import type { Drift } from './verify.ts';
 
 /** Bounds the cost of asking about a projection that is hours behind. */

@@ -1,8 +1,8 @@
+import type { Columns } from '../api/define-projection.ts';
 import { quoteName } from '../platform/database/columns.ts';
 import type { Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { groupBy } from '../platform/maps.ts';
-import type { Columns } from './define-projection.ts';
 
 type Kind = 'upsert' | 'update' | 'add';
 

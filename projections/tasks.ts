@@ -1,6 +1,7 @@
 // Decides, from the catalogue of copies, what there is to do for one projection.
+
+import type { Projection } from '../api/define-projection.ts';
 import type { ListedCopy, Purpose } from './copies.ts';
-import type { Projection } from './define-projection.ts';
 
 /** Newer code that has not moved its copy for this long is taken to have been rolled back. */
 const ROLLED_BACK_AFTER_MS = 30_000;

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
-for (const folder of ['platform', 'features']) {
+for (const folder of ['store', 'features']) {
   cpSync(folder, `dist/${folder}`, {
     recursive: true,
     filter: (path) => path.endsWith('.sql') || statSync(path).isDirectory(),

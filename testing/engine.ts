@@ -1,20 +1,17 @@
 // One life of the engine, from its start to its crash, on this thread.
 import { EventEmitter } from 'node:events';
-import type { App } from '../cli/app.ts';
-import { prepareDatabase } from '../cli/backends.ts';
-import { Cleanup } from '../cli/cleanup.ts';
-import { type Node, startNode } from '../cli/node.ts';
-import { createProjector, createShard } from '../cli/steppers.ts';
-import { Health } from '../ingress/health.ts';
-import { Inbox } from '../ingress/inbox.ts';
-import type { NodeServices } from '../ingress/node-services.ts';
+import type { App } from '../api/app.ts';
+import type { NodeServices } from '../api/node-services.ts';
+import { Health } from '../ingress/admission/health.ts';
+import { Inbox } from '../ingress/writes/appender.ts';
+import { prepareDatabase } from '../node/backends.ts';
+import { Cleanup } from '../node/cleanup.ts';
+import { type Node, startNode } from '../node/node.ts';
+import { createProjector, createShard } from '../node/workers.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import { toError } from '../platform/errors.ts';
-import { openTableLog } from '../platform/log/table-log.ts';
-import { onHint } from '../platform/shared/hints.ts';
 import { openLocalTier } from '../platform/shared/local-tier.ts';
-import type { Frame } from '../platform/store/channels.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
 import { noTracing } from '../platform/telemetry/spans.ts';
@@ -22,6 +19,9 @@ import { TurnMarker } from '../platform/workers/turn-marker.ts';
 import type { StartStepper, Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { type EffectTable, effectTable } from '../processor/effects/effect-runner.ts';
 import { Ids } from '../protocol/ids.ts';
+import type { Frame } from '../store/channels.ts';
+import { onHint } from '../store/hints.ts';
+import { openTableLog } from '../store/log/table-log.ts';
 import { connectUntil } from './database.ts';
 import type { Stubs } from './stubs.ts';
 

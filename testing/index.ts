@@ -1,5 +1,5 @@
 // hubbub/testing: the real engine with no server, port or worker, under any test runner.
-import type { Config } from '../cli/define-feature.ts';
+import type { Config } from '../api/define-feature.ts';
 import { borrowDatabase } from './database.ts';
 import { TestHubbub } from './test-hubbub.ts';
 import type { TestOptions } from './types.ts';

@@ -1,8 +1,9 @@
 // Stands between the engine and every effect and webhook.
+
+import type { Effect, EffectRequest } from '../api/define-effect.ts';
 import type { Clock } from '../platform/clock.ts';
 import { toError } from '../platform/errors.ts';
 import { TIMEOUT } from '../processor/effects/call-effect.ts';
-import type { Effect, EffectRequest } from '../processor/effects/define-effect.ts';
 import type { EffectTable } from '../processor/effects/effect-runner.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

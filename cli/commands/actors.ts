@@ -1,6 +1,6 @@
-import { adminPath, callAdmin } from '../admin/client.ts';
-import type { ActorReport, EntryReport, List } from '../admin/schemas.ts';
-import { fields, moreLine, type OutputOptions, print, table } from '../admin/terminal.ts';
+import type { ActorReport, EntryReport, List } from '../../operations/admin/schemas.ts';
+import { adminPath, callAdmin } from '../admin-client.ts';
+import { fields, moreLine, type OutputOptions, print, table } from '../terminal.ts';
 
 export interface PageOptions extends OutputOptions {
   limit?: number;

@@ -1,9 +1,9 @@
+import { openDatabase, openLog } from '../../node/backends.ts';
+import { adopt, planAdoption } from '../../operations/backups/adopt-log.ts';
 import { readEnvironment } from '../../platform/settings/environment.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { loadInstallation } from '../../platform/store/installation.ts';
-import { openDatabase, openLog } from '../backends.ts';
-import { adopt, planAdoption } from '../data/adopt-log.ts';
-import { whileOpen } from '../data/offline.ts';
+import { loadInstallation } from '../../store/installation.ts';
+import { whileOpen } from '../offline.ts';
 
 export function adoptLog({ yes }: { yes?: boolean }): Promise<void> {
   return whileOpen(readEnvironment(process.env), async (opening) => {

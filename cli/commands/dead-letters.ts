@@ -1,7 +1,7 @@
+import type { DeadLetterSummary, List, StepReport, WholeDeadLetter } from '../../operations/admin/schemas.ts';
 import { problem } from '../../protocol/errors.ts';
-import { adminPath, callAdmin } from '../admin/client.ts';
-import type { DeadLetterSummary, List, StepReport, WholeDeadLetter } from '../admin/schemas.ts';
-import { fields, moreLine, type OutputOptions, print, table } from '../admin/terminal.ts';
+import { adminPath, callAdmin } from '../admin-client.ts';
+import { fields, moreLine, type OutputOptions, print, table } from '../terminal.ts';
 import type { PageOptions } from './actors.ts';
 
 type Filters = { code?: string; actor?: string; key?: string; message?: string };

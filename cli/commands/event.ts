@@ -1,6 +1,6 @@
-import { adminPath, callAdmin } from '../admin/client.ts';
-import type { EventReport } from '../admin/schemas.ts';
-import { fields, type OutputOptions, print } from '../admin/terminal.ts';
+import type { EventReport } from '../../operations/admin/schemas.ts';
+import { adminPath, callAdmin } from '../admin-client.ts';
+import { fields, type OutputOptions, print } from '../terminal.ts';
 
 export async function event(eventId: string, options: OutputOptions): Promise<void> {
   const report = await callAdmin<EventReport>(adminPath(['events', eventId]));

@@ -1,15 +1,15 @@
 import { type FileHandle, writeFile } from 'node:fs/promises';
+import { openDatabase, openLog } from '../../node/backends.ts';
+import { dump } from '../../operations/backups/dump.ts';
+import { readExport } from '../../operations/backups/export-file.ts';
 import { FolderInUse, hasDatabase } from '../../platform/database/embedded/folder.ts';
-import { refuseIfRestoring } from '../../platform/database/migrate.ts';
 import { readEnvironment } from '../../platform/settings/environment.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { checkLog, loadInstallation } from '../../platform/store/installation.ts';
-import { callAdmin } from '../admin/client.ts';
-import { openDatabase, openLog } from '../backends.ts';
-import { dump } from '../data/dump.ts';
-import { readExport } from '../data/export-file.ts';
-import { whileOpen } from '../data/offline.ts';
-import { writePrivateFile } from '../data/private-file.ts';
+import { checkLog, loadInstallation } from '../../store/installation.ts';
+import { refuseIfRestoring } from '../../store/migrate.ts';
+import { callAdmin } from '../admin-client.ts';
+import { whileOpen } from '../offline.ts';
+import { writePrivateFile } from '../private-file.ts';
 
 function dumpDirectly(file: FileHandle): Promise<void> {
   const environment = readEnvironment(process.env);

@@ -4,7 +4,6 @@ import { constants } from 'node:os';
 import { KINDS } from '../../features/imports/bounds.ts';
 import { toError } from '../../platform/errors.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { type OutputOptions, print, printable } from '../admin/terminal.ts';
 import { Arranger } from '../import/arrange.ts';
 import { BrokenFile } from '../import/entries.ts';
 import { readFile } from '../import/read-file.ts';
@@ -12,6 +11,7 @@ import { Report } from '../import/report.ts';
 import { Scratch } from '../import/scratch.ts';
 import { checkServer, send } from '../import/send.ts';
 import type { TargetOptions } from '../import/targets.ts';
+import { type OutputOptions, print, printable } from '../terminal.ts';
 
 interface ImportOptions extends OutputOptions, TargetOptions {
   dryRun?: boolean;

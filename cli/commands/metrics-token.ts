@@ -1,5 +1,5 @@
-import { findSecret } from '../admin/client.ts';
-import { metricsToken } from '../admin/metrics-token.ts';
+import { metricsToken } from '../../operations/admin/metrics-token.ts';
+import { findSecret } from '../admin-client.ts';
 
 export function printMetricsToken(): void {
   console.log(metricsToken(findSecret()));

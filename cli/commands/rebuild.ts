@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProjectionReport, Status } from '../../operations/admin/schemas.ts';
 import { problem } from '../../protocol/errors.ts';
-import { adminPath, callAdmin } from '../admin/client.ts';
-import type { ProjectionReport, Status } from '../admin/schemas.ts';
-import { type OutputOptions, print, printable } from '../admin/terminal.ts';
+import { adminPath, callAdmin } from '../admin-client.ts';
+import { type OutputOptions, print, printable } from '../terminal.ts';
 import { describeFill } from './status.ts';
 
 const POLL_EVERY_MS = 250;

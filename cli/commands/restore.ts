@@ -1,9 +1,9 @@
+import { openDatabase, openLog } from '../../node/backends.ts';
+import { findConfig, loadApp } from '../../node/load-app.ts';
+import { readExport } from '../../operations/backups/export-file.ts';
+import { checkFits, restoreInto } from '../../operations/backups/restore.ts';
 import { readEnvironment } from '../../platform/settings/environment.ts';
-import { openDatabase, openLog } from '../backends.ts';
-import { readExport } from '../data/export-file.ts';
-import { whileOpen } from '../data/offline.ts';
-import { checkFits, restoreInto } from '../data/restore.ts';
-import { findConfig, loadApp } from '../load-app.ts';
+import { whileOpen } from '../offline.ts';
 
 export async function restore(path: string, { repartition = false } = {}): Promise<void> {
   const environment = readEnvironment(process.env);

@@ -2,19 +2,19 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
-import { signToken } from '../../ingress/tokens.ts';
+import type { App } from '../../api/app.ts';
+import { signToken } from '../../ingress/http/tokens.ts';
+import { openBackends } from '../../node/backends.ts';
+import { Cleanup } from '../../node/cleanup.ts';
+import { findConfig, loadApp } from '../../node/load-app.ts';
+import { startNode } from '../../node/node.ts';
+import { loadSecret } from '../../node/secret.ts';
 import { toError } from '../../platform/errors.ts';
 import { type Environment, readEnvironment } from '../../platform/settings/environment.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { createLogger } from '../../platform/telemetry/logger.ts';
 import { Metrics } from '../../platform/telemetry/metrics.ts';
 import { noTracing } from '../../platform/telemetry/spans.ts';
-import type { App } from '../app.ts';
-import { openBackends } from '../backends.ts';
-import { Cleanup } from '../cleanup.ts';
-import { findConfig, loadApp } from '../load-app.ts';
-import { startNode } from '../node.ts';
-import { loadSecret } from '../secret.ts';
 
 /** Whatever is unfinished by then is safe in the log. */
 const STOP_LIMIT_MS = 9000;

@@ -1,6 +1,6 @@
-import { callAdmin } from '../admin/client.ts';
-import type { ProjectionReport, Status } from '../admin/schemas.ts';
-import { fields, type OutputOptions, print, table } from '../admin/terminal.ts';
+import type { ProjectionReport, Status } from '../../operations/admin/schemas.ts';
+import { callAdmin } from '../admin-client.ts';
+import { fields, type OutputOptions, print, table } from '../terminal.ts';
 
 export function describeFill({ purpose, scannedEntries, estimatedEntries }: NonNullable<ProjectionReport['fill']>) {
   return `${purpose}: ${scannedEntries} of about ${estimatedEntries} entries`;

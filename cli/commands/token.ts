@@ -1,7 +1,7 @@
-import { signToken, Tokens } from '../../ingress/tokens.ts';
+import { signToken, Tokens } from '../../ingress/http/tokens.ts';
+import { loadSecret } from '../../node/secret.ts';
 import { readEnvironment } from '../../platform/settings/environment.ts';
 import type { Role } from '../../protocol/envelope.ts';
-import { loadSecret } from '../secret.ts';
 
 export interface TokenOptions {
   role?: Role[];

@@ -1,12 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { List } from '../../operations/admin/schemas.ts';
+import type { UserItem } from '../../operations/users/export-user.ts';
+import type { ErasureReport } from '../../operations/users/user-routes.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { adminPath, callAdmin } from '../admin/client.ts';
-import type { List } from '../admin/schemas.ts';
-import { fields, type OutputOptions, print, printable } from '../admin/terminal.ts';
-import type { UserItem } from '../data/export-user.ts';
-import { writePrivateFile } from '../data/private-file.ts';
-import type { ErasureReport } from '../data/user-routes.ts';
+import { adminPath, callAdmin } from '../admin-client.ts';
+import { writePrivateFile } from '../private-file.ts';
+import { fields, type OutputOptions, print, printable } from '../terminal.ts';
 
 const POLL_EVERY_MS = 500;
 

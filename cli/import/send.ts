@@ -4,7 +4,7 @@ import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../features/imports/bound
 import type { Batch, Kind, Result } from '../../features/imports/records.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { Problem } from '../../protocol/errors.ts';
-import { callAdmin } from '../admin/client.ts';
+import { callAdmin } from '../admin-client.ts';
 import type { Arranged } from './arrange.ts';
 
 const BATCHES_AT_ONCE = 8;

@@ -1,6 +1,6 @@
 import type { WebSocket } from '@fastify/websocket';
 import type { Meter } from '../../platform/telemetry/measurements.ts';
-import type { Identity } from '../tokens.ts';
+import type { Identity } from '../http/tokens.ts';
 
 /** Why the server closes a socket. The name is sent as the reason. */
 export const CLOSE_CODES = {

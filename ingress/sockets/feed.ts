@@ -1,11 +1,11 @@
+import type { ChannelRule } from '../../api/define-route.ts';
 import { preciseNow } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { Pump } from '../../platform/pump.ts';
-import { type ChannelWatch, WENT_BACK } from '../../platform/shared/channel-watch.ts';
-import { type Frame, loadFrames } from '../../platform/store/channels.ts';
 import type { SpanRecord } from '../../platform/telemetry/spans.ts';
 import type { Telemetry } from '../../platform/telemetry/telemetry.ts';
-import type { ChannelRule } from '../define-route.ts';
+import { type Frame, loadFrames } from '../../store/channels.ts';
+import { type ChannelWatch, WENT_BACK } from '../reads/channel-watch.ts';
 import type { Connection } from './connection.ts';
 
 const IDLE_MS = 3_600_000;

@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { EngineConfig } from '../../platform/settings/engine-config.ts';
 import { problem } from '../../protocol/errors.ts';
 import type { Ids } from '../../protocol/ids.ts';
-import type { Tokens } from '../tokens.ts';
+import type { Tokens } from '../http/tokens.ts';
 import { Connection } from './connection.ts';
 import { converse } from './conversation.ts';
 import { type SubscriptionServices, Subscriptions } from './subscriptions.ts';

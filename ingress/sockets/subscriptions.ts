@@ -1,9 +1,9 @@
+import type { ChannelRule } from '../../api/define-route.ts';
+import type { NodeServices } from '../../api/node-services.ts';
 import { getOrCreate } from '../../platform/maps.ts';
-import { channelKind, hasFrames } from '../../platform/store/channels.ts';
 import { problem } from '../../protocol/errors.ts';
-import type { ChannelRule } from '../define-route.ts';
-import type { NodeServices } from '../node-services.ts';
-import { describeError } from '../problems.ts';
+import { channelKind, hasFrames } from '../../store/channels.ts';
+import { describeError } from '../http/problems.ts';
 import type { Connection } from './connection.ts';
 import { Feed, type FeedServices, subscribed } from './feed.ts';
 

@@ -1,9 +1,9 @@
 import { preciseNow } from '../../platform/clock.ts';
 import { getOrCreate } from '../../platform/maps.ts';
-import { type OutcomeHint, onHint } from '../../platform/shared/hints.ts';
 import type { Bus } from '../../platform/shared/shared-tier.ts';
 import type { Tracing } from '../../platform/telemetry/spans.ts';
 import type { Ids } from '../../protocol/ids.ts';
+import { type OutcomeHint, onHint } from '../../store/hints.ts';
 import type { Connection } from './connection.ts';
 
 /** The signed-in sockets of this node. Each gets the outcomes of its user's writes. */

@@ -6,7 +6,7 @@ import { buildSync } from 'esbuild';
 
 type Patch = [file: string, find: RegExp, replacement: string];
 
-const SCHEMA = 'platform/database/migrations/002.do.engine.sql';
+const SCHEMA = 'store/migrations/002.do.engine.sql';
 
 // Unique keys would otherwise refuse most of the harm by themselves, and only stall the partition.
 const IGNORE_CONFLICTS: Patch[] = [

@@ -1,6 +1,6 @@
 // The course of every trial: load while the faults strike, then settle, then check.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProjectionReport, Status } from '../../cli/admin/schemas.ts';
+import type { ProjectionReport, Status } from '../../operations/admin/schemas.ts';
 import type { Safeguard } from './build.ts';
 import { compareLines, mayHeal, type Violation } from './checker.ts';
 import { Chats } from './load/chats.ts';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { fastify } from 'fastify';
 import pg from 'pg';
-import { Tokens } from '../../dist/ingress/tokens.js';
+import { Tokens } from '../../dist/ingress/http/tokens.js';
 import { SUMS } from './sums.js';
 
 const tokens = new Tokens([process.env.HUBBUB_SECRET], undefined, Date.now);

@@ -1,4 +1,4 @@
-import { type PackedHints, publishHints } from '../shared/hints.ts';
+import { type PackedHints, publishHints } from '../../store/hints.ts';
 import type { Bus } from '../shared/shared-tier.ts';
 import type { Logger } from './logger.ts';
 import type { Measurement } from './measurements.ts';

@@ -1,4 +1,6 @@
 // One attempt of one call, which may carry several requests.
+
+import { type Effect, type EffectRequest, FinalError } from '../../api/define-effect.ts';
 import { preciseNow } from '../../platform/clock.ts';
 import { toError } from '../../platform/errors.ts';
 import { childTraceparent, type SpanRecord } from '../../platform/telemetry/spans.ts';
@@ -6,8 +8,7 @@ import { encode } from '../../protocol/codec.ts';
 import { MAX_ENVELOPE_BYTES } from '../../protocol/envelope.ts';
 import { findFault } from '../../protocol/plain-data.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
-import { type Delivery, effectName } from '../delivery.ts';
-import { type Effect, type EffectRequest, FinalError } from './define-effect.ts';
+import { type Delivery, effectName } from '../../store/delivery.ts';
 import type { EffectMarks } from './effect-marks.ts';
 
 export interface Job {

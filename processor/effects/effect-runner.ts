@@ -1,13 +1,13 @@
+import type { RunnableActor } from '../../api/define-actor.ts';
+import { type Effect, FinalError } from '../../api/define-effect.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { groupBy } from '../../platform/maps.ts';
 import type { WebhookConfig } from '../../platform/settings/engine-config.ts';
 import type { Meter } from '../../platform/telemetry/measurements.ts';
 import type { StepperHost } from '../../platform/workers/worker.ts';
 import { decode } from '../../protocol/codec.ts';
-import type { RunnableActor } from '../define-actor.ts';
-import { effectName, type Failure } from '../delivery.ts';
+import { effectName, type Failure } from '../../store/delivery.ts';
 import { type Attempt, callEffect, type Job } from './call-effect.ts';
-import { type Effect, FinalError } from './define-effect.ts';
 import { EffectMarks } from './effect-marks.ts';
 import { webhookEffect } from './webhooks.ts';
 

@@ -1,6 +1,6 @@
 import { Webhook } from 'standardwebhooks';
+import { defineEffect, type Effect, FinalError } from '../../api/define-effect.ts';
 import type { WebhookConfig } from '../../platform/settings/engine-config.ts';
-import { defineEffect, type Effect, FinalError } from './define-effect.ts';
 
 const GONE = 410;
 

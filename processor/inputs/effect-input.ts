@@ -1,8 +1,8 @@
 import { storableText } from '../../platform/database/columns.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
-import type { CommitPlan } from '../commit-plan.ts';
-import { type Delivery, effectName, type Item, type ResultPayload } from '../delivery.ts';
+import { type Delivery, effectName, type Item, type ResultPayload } from '../../store/delivery.ts';
+import type { CommitPlan } from '../commits/commit-plan.ts';
 import { type Attempt, TIMEOUT } from '../effects/call-effect.ts';
 import type { EffectTable } from '../effects/effect-runner.ts';
 

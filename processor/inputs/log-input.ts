@@ -1,12 +1,12 @@
 import type { Sql } from '../../platform/database/database.ts';
 import { toError } from '../../platform/errors.ts';
 import type { LogRecord } from '../../platform/log/log.ts';
-import { loadOutcomes } from '../../platform/store/outcomes.ts';
 import { asBuffer } from '../../protocol/codec.ts';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
-import type { CommitPlan } from '../commit-plan.ts';
-import type { Delivery, Item } from '../delivery.ts';
+import type { Delivery, Item } from '../../store/delivery.ts';
+import { loadOutcomes } from '../../store/outcomes.ts';
+import type { CommitPlan } from '../commits/commit-plan.ts';
 
 /** Log records in a form that crosses threads cheaply. */
 export interface PackedRecords {

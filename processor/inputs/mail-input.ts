@@ -1,8 +1,8 @@
 import type { Sql } from '../../platform/database/database.ts';
 import { prepared } from '../../platform/database/prepared.ts';
 import { decode } from '../../protocol/codec.ts';
-import type { CommitPlan } from '../commit-plan.ts';
-import type { Delivery, Item } from '../delivery.ts';
+import type { Delivery, Item } from '../../store/delivery.ts';
+import type { CommitPlan } from '../commits/commit-plan.ts';
 
 const MESSAGES_PER_BATCH = 4000;
 const ROWS_PER_PARTITION = 128;

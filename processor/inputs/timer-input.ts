@@ -1,11 +1,11 @@
 import type { Sql } from '../../platform/database/database.ts';
 import { prepared } from '../../platform/database/prepared.ts';
 import { groupBy } from '../../platform/maps.ts';
-import { loadEntries, splitName } from '../../platform/store/entries.ts';
 import { decode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
-import { CONTROL, controlFrom } from '../control.ts';
-import { DEFERRED, type Delivery, type Item, RESUME_TIMER } from '../delivery.ts';
+import { DEFERRED, type Delivery, type Item, RESUME_TIMER } from '../../store/delivery.ts';
+import { loadEntries, splitName } from '../../store/entries.ts';
+import { CONTROL, controlFrom } from '../turns/control.ts';
 
 const TIMERS_PER_BATCH = 2000;
 const RESUMED_ROWS_PER_BATCH = 4000;

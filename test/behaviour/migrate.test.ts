@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { migrate } from '../../platform/database/migrate.ts';
+import { migrate } from '../../store/migrate.ts';
 import { temporaryFolder, useEmptyDatabase } from '../support/databases.ts';
 
 const current = useEmptyDatabase();

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import type { Sql } from '../../platform/database/database.ts';
-import { engineMigrations, migrate } from '../../platform/database/migrate.ts';
-import { openTableLog } from '../../platform/log/table-log.ts';
+import { openTableLog } from '../../store/log/table-log.ts';
+import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { silentLogger, useEmptyDatabase } from '../support/databases.ts';
 import { describeLogContract, eventually, follow, record } from '../support/log-contract.ts';
 

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { engineMigrations, migrate } from '../../platform/database/migrate.ts';
 import { checkPostgres, openPostgres, type PostgresOptions } from '../../platform/database/postgres.ts';
 import { holdSingleNodeLock } from '../../platform/database/single-node-lock.ts';
-import { openTableLog } from '../../platform/log/table-log.ts';
+import { openTableLog } from '../../store/log/table-log.ts';
+import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { describeDatabaseContract } from '../support/database-contract.ts';
 import { administer, createDatabase, recordingLogger, silentLogger, temporaryFolder } from '../support/databases.ts';
 import { eventually, follow, record } from '../support/log-contract.ts';

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { brotliDecompressSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { runSql } from '../../loadtest/lab/services.ts';
-import { splitName } from '../../platform/store/entries.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
+import { splitName } from '../../store/entries.ts';
 import { command, install, restore, slowService } from '../support/export-scene.ts';
 import { checkStored, RELEASES, readStored, storedPath } from '../support/stored.ts';
 
@@ -58,7 +58,7 @@ test('an export goes from 4 partitions to 6 with its waiting work, its event ids
   expect(placed.map(({ partition }) => partition)).toEqual(
     placed.map(({ actor }) => partitionOf(splitName(actor)[1], 6)),
   );
-  // A table that joins these needs its step in cli/data/repartition.ts, unless exports leave it out.
+  // A table that joins these needs its step in operations/backups/repartition.ts, unless exports leave it out.
   const tables = await rowsOf(
     `select table_name from information_schema.columns where table_schema = 'hubbub' and column_name = 'partition' order by 1`,
   );

@@ -1,7 +1,7 @@
 // Who may use each route and channel. A new one fails here until it has its row.
 import { standardFeatures } from 'hubbub/features';
 import { expect, test } from 'vitest';
-import { assembleApp } from '../../dist/cli/app.js';
+import { assembleApp } from '../../dist/api/app.js';
 import { CALLERS, CHAT_TEXT, SITE_CONFIG, TEXTS, useSite } from '../support/site.ts';
 
 const site = useSite();

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { readExport } from '../../cli/data/export-file.ts';
+import { readExport } from '../../operations/backups/export-file.ts';
 import { temporaryFolder } from '../support/databases.ts';
 import {
   checkWorkshop,

@@ -3,7 +3,7 @@ import { standardFeatures } from 'hubbub/features';
 import { startHubbub } from 'hubbub/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
-import { BatchBudget } from '../../processor/batch-budget.ts';
+import { BatchBudget } from '../../processor/commits/batch-budget.ts';
 import { eventually } from '../support/hubbub.ts';
 
 const counter = defineActor({

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { ProjectionBacklog } from '../../ingress/projection-backlog.ts';
+import { ProjectionBacklog } from '../../ingress/admission/projection-backlog.ts';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
 
 test('a projection counts as backlog while it moves and loses ground, and not while it is stuck or catches up', async () => {

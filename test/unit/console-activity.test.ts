@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { quantileMs } from '../../cli/admin/activity.ts';
+import { quantileMs } from '../../operations/admin/activity.ts';
 import { SECONDS } from '../../platform/telemetry/metrics.ts';
 
 const cumulative = (seconds) => [...SECONDS, Infinity].map((bound) => seconds.filter((each) => each <= bound).length);

@@ -3,7 +3,7 @@ import * as otherLibrary from '@msgpack/msgpack';
 import fc from 'fast-check';
 import kafkajs from 'kafkajs';
 import { describe, expect, test } from 'vitest';
-import { canonicalJson } from '../../ingress/input.ts';
+import { canonicalJson } from '../../ingress/http/input.ts';
 import { decode, encode } from '../../protocol/codec.ts';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { FAILURES, HTTP_ERRORS } from '../../protocol/errors.ts';

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { fastify } from 'fastify';
 import { expect, onTestFinished, test } from 'vitest';
-import { SharedAnswers } from '../../ingress/shared-answers.ts';
-import { Page } from '../../platform/view.ts';
+import { SharedAnswers } from '../../ingress/http/shared-answers.ts';
+import { Page } from '../../store/view.ts';
 
 const pageOf = (text) => new Page(Buffer.from(text), 1, 1, 0);
 const get = (path = '/page', header = 'a: b') => `GET ${path} HTTP/1.1\r\nhost: a\r\n${header}\r\n\r\n`;

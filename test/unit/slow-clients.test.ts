@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { LONGEST_WAIT_SECONDS } from '../../ingress/accept.ts';
-import { createServer } from '../../ingress/server.ts';
+import { createServer } from '../../ingress/http/server.ts';
+import { LONGEST_WAIT_SECONDS } from '../../ingress/writes/accept.ts';
 
 async function serve(addRoute) {
   const logged = [];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { assembleApp } from '../../cli/app.ts';
+import { assembleApp } from '../../api/app.ts';
 import { buildBot } from '../../features/support/bot/bot.ts';
 import { findDates } from '../../features/support/bot/dates.ts';
 import { languageOf } from '../../features/support/bot/language.ts';

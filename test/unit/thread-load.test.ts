@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ThreadLoad } from '../../ingress/thread-load.ts';
+import { ThreadLoad } from '../../ingress/admission/thread-load.ts';
 
 const TAKING_MS = 0.15;
 const REFUSING_MS = 0.04;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { SignJWT } from 'jose';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { signToken, Tokens } from '../../ingress/tokens.ts';
+import { signToken, Tokens } from '../../ingress/http/tokens.ts';
 
 const MINUTE_MS = 60_000;
 const verdictOf = async (tokens: Tokens, token: string) => {

@@ -1,6 +1,6 @@
 // Faults of an adopter's code.
 import { rmSync, writeFileSync } from 'node:fs';
-import type { ProjectionReport } from '../../../cli/admin/schemas.ts';
+import type { ProjectionReport } from '../../../operations/admin/schemas.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Faults } from '../trial.ts';
 

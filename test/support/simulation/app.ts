@@ -1,5 +1,5 @@
 // An actor that writes down everything it is given, so that a model can check the record.
-import { assembleApp } from '../../../cli/app.ts';
+import { assembleApp } from '../../../api/app.ts';
 import { collection, defineActor, defineEffect, defineProjection, Type } from '../../../index.ts';
 
 const schema = Type.Object({ label: Type.String(), other: Type.String() });

@@ -1,8 +1,8 @@
 // What the database must hold once a history has drained, worked out from its events alone.
 import { expect } from 'vitest';
-import { loadOutcomes } from '../../../platform/store/outcomes.ts';
 import { listCopies } from '../../../projections/copies.ts';
 import { partitionOf } from '../../../protocol/partitioner.ts';
+import { loadOutcomes } from '../../../store/outcomes.ts';
 import { cell } from './app.ts';
 
 export const KEYS = ['a', 'b', 'c', 'd'];

@@ -2,10 +2,8 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, vi } from 'vitest';
-import { createProjector, createShard } from '../../../cli/steppers.ts';
-import { engineMigrations, migrate } from '../../../platform/database/migrate.ts';
+import { createProjector, createShard } from '../../../node/workers.ts';
 import { noSharedCache } from '../../../platform/shared/local-tier.ts';
-import { claimInstallation } from '../../../platform/store/installation.ts';
 import { TurnMarker } from '../../../platform/workers/turn-marker.ts';
 import { packRecords } from '../../../processor/inputs/log-input.ts';
 import { sourcesOf } from '../../../projections/change-set.ts';
@@ -13,6 +11,8 @@ import { dropCopy, ensureLiveCopies, listCopies, requestCopy } from '../../../pr
 import { encode } from '../../../protocol/codec.ts';
 import { Ids } from '../../../protocol/ids.ts';
 import { partitionOf } from '../../../protocol/partitioner.ts';
+import { claimInstallation } from '../../../store/installation.ts';
+import { engineMigrations, migrate } from '../../../store/migrate.ts';
 import { app, tally } from './app.ts';
 import { FaultyDatabase, Injected } from './faults.ts';
 

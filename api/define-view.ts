@@ -1,0 +1,12 @@
+import { checkName } from '../platform/errors.ts';
+import type { View } from '../store/view.ts';
+
+export const LONGEST_PAGE_AGE_MS = 60_000;
+
+/** A key is any JSON value. Two keys name the same page when their JSON is the same. */
+export function defineView<Key, Value, Proof = never>(
+  definition: Omit<View<Key, Value, Proof>, 'maxAgeMs'> & { maxAgeMs?: number },
+): View<Key, Value> {
+  checkName(`View "${definition.name}"`, definition.name);
+  return { ...definition, maxAgeMs: definition.maxAgeMs ?? LONGEST_PAGE_AGE_MS };
+}

@@ -1,0 +1,39 @@
+import type { Redis } from 'ioredis';
+import type { TokenClaims } from '../ingress/http/tokens.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { Database, Sql } from '../platform/database/database.ts';
+import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Logger } from '../platform/telemetry/logger.ts';
+import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
+import type { Caller } from '../protocol/envelope.ts';
+import type { Ids } from '../protocol/ids.ts';
+import type { Views } from '../store/view.ts';
+import type { Addressed, Source } from './actor-type.ts';
+
+/** What routes, checks and channel rules can use on their node. */
+export interface NodeServices {
+  /** An outage surfaces as a 503 Problem. */
+  db: Database;
+  /**
+   * For admin and moderator queries, so that they cannot starve readers: a small read-only pool with a short timeout.
+   * It is on DATABASE_REPLICA_URL if that is set, and may then trail `db`.
+   */
+  adminDb: Sql;
+  views: Views;
+  ids: Pick<Ids, 'create' | 'isValid'>;
+  /** Hints to every node. Start your topics with your feature's name. */
+  bus: Bus;
+  /** Only in a cluster. It prefixes keys by itself, and rejects commands at once while Redis is away. */
+  redis?: Redis;
+  clock: Clock;
+  logger: Logger;
+  /** An actor's state or one entry, as committed. Calls made together share one query. */
+  read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;
+  /** Appends an event that no request stands for. No check runs. */
+  submit(event: Addressed, caller?: Caller): Promise<void>;
+  /** A token under this installation's secret. */
+  signToken(claims: TokenClaims, lifetimeSeconds: number): string;
+  /** The fullest partition's backlog: 0 when drained, 1 where its writes are refused. */
+  pressure(): number;
+  measure(metric: Metric, labels?: Labels, value?: number): void;
+}

@@ -1,0 +1,98 @@
+import type { Addressed } from '../../api/actor-type.ts';
+import { Batcher } from '../../platform/batcher.ts';
+import type { Log, NewRecord } from '../../platform/log/log.ts';
+import { strain } from '../../platform/strain.ts';
+import type { Telemetry } from '../../platform/telemetry/telemetry.ts';
+import { encode } from '../../protocol/codec.ts';
+import { ENVELOPE_VERSION, type Envelope, MAX_ENVELOPE_BYTES } from '../../protocol/envelope.ts';
+import { problem } from '../../protocol/errors.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
+import { findFault, keyProblem } from '../../protocol/plain-data.ts';
+import type { Health } from '../admission/health.ts';
+import { invalidInput } from '../http/input.ts';
+
+const APPEND_BYTES = 2 ** 20;
+const WAITING_APPENDS = 8;
+/** An append costs as much as dozens of events. From 4,000 events a second, appends spread out until they are this far apart. */
+const LONGEST_GATHER_MS = 10;
+const GATHER_MS_PER_EVENT = 0.25;
+/** On a strained thread they are up to this far apart, and closer once they hold more than the worthwhile count. */
+const STRAINED_GATHER_MS = 30;
+const WORTHWHILE_COUNT = 32;
+const ENOUGH_COUNT = 96;
+/** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
+const LONGEST_WAIT_MS = 3000;
+
+export type Stamps = Pick<Envelope, 'id' | 'acceptedAt' | 'caller' | 'rules' | 'traceparent'>;
+
+const unavailable = () => problem('unavailable', 'The event could not be stored. Retry with the same Idempotency-Key.');
+
+function gatherMs(count: number): number {
+  const strainedMs = count > 1 ? strain() * STRAINED_GATHER_MS * Math.min(1, WORTHWHILE_COUNT / count) : 0;
+  return Math.max(strainedMs, Math.min(GATHER_MS_PER_EVENT * count, LONGEST_GATHER_MS));
+}
+
+/** Makes events durable, many to an append. */
+export class Inbox {
+  readonly #partitionCount: number;
+  readonly #health: Health;
+  readonly #backlogLimit: number;
+  readonly #appends: Batcher<NewRecord & { queuedAt: number }>;
+
+  constructor(log: Log, health: Health, backlogLimit: number, { metrics, logger }: Telemetry) {
+    this.#partitionCount = log.partitionCount;
+    this.#health = health;
+    this.#backlogLimit = backlogLimit;
+    const limits = {
+      maxWeight: APPEND_BYTES,
+      maxWaiting: WAITING_APPENDS,
+      weigh: ({ value }: NewRecord) => value.length,
+      gatherMs,
+      enoughCount: ENOUGH_COUNT,
+    };
+    this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
+      if (performance.now() - (records[0]?.queuedAt ?? 0) > LONGEST_WAIT_MS) throw unavailable();
+      await log.append(records).catch((error) => {
+        logger.warn({ err: error }, 'an append failed');
+        throw unavailable();
+      });
+      health.noteAppended(records);
+      metrics.measure('hubbub_events_accepted_total', {}, records.length);
+      metrics.measure('hubbub_batch_size', { stage: 'append' }, records.length);
+      return [];
+    });
+  }
+
+  /** Finds the event's partition, and refuses the event if that partition is too far behind. */
+  admit({ key }: Addressed): number {
+    const badKey = keyProblem(key);
+    if (badKey) throw invalidInput('key', { path: '', problem: badKey });
+    const partition = partitionOf(key, this.#partitionCount);
+    if (this.#health.backlog(partition) < this.#backlogLimit) return partition;
+    throw problem('overloaded', `Over ${this.#backlogLimit} events are waiting in this partition.`);
+  }
+
+  append({ actor, key, message, payload }: Addressed, partition: number, stamps: Stamps): Promise<undefined> {
+    const type = actor.messages.get(message);
+    const fault = type ? (findFault(payload) ?? type.check(payload)) : { path: '', problem: 'is for no such message' };
+    if (fault) throw new Error(`The payload${fault.path} of ${actor.name}.${message} ${fault.problem}.`);
+    const { id, acceptedAt, caller, rules, traceparent } = stamps;
+    const envelope: Envelope = {
+      v: ENVELOPE_VERSION,
+      id,
+      actor: actor.name,
+      key,
+      message,
+      payload,
+      acceptedAt,
+      caller,
+      actorVersion: actor.version,
+      rules,
+      traceparent,
+    };
+    const value = encode(envelope);
+    if (value.length > MAX_ENVELOPE_BYTES)
+      throw problem('body_too_large', `An event must be at most ${MAX_ENVELOPE_BYTES} bytes.`);
+    return this.#appends.add({ partition, key, value, queuedAt: performance.now() });
+  }
+}

@@ -1,0 +1,51 @@
+// An event without a stored outcome either waits in the log, or was applied so long ago that its outcome has expired.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Batcher } from '../../platform/batcher.ts';
+import type { Sql } from '../../platform/database/database.ts';
+import { withDeadline } from '../../platform/deadline.ts';
+import type { Log } from '../../platform/log/log.ts';
+import type { Outcome } from '../../protocol/envelope.ts';
+import { problem } from '../../protocol/errors.ts';
+import type { EventPlace } from '../../protocol/ids.ts';
+import { loadPositions } from '../../store/installation.ts';
+import { loadOutcomes } from '../../store/outcomes.ts';
+
+const PATIENCE_MS = 250;
+const PAUSE_MS = 50;
+const LIMITS = { maxWeight: 1000, maxWaiting: 20, concurrency: 2 };
+
+export type FindOutcome = (place: EventPlace) => Promise<Outcome>;
+
+/** Whether all that the log holds now has been applied, or soon is. */
+async function catchesUp(sql: Sql, log: Log): Promise<boolean> {
+  const ends = await withDeadline(log.ends(), PATIENCE_MS);
+  for (let waitedMs = 0; ; waitedMs += PAUSE_MS) {
+    const positions = await loadPositions(sql);
+    if (positions.every(({ partition, nextOffset }) => nextOffset >= (ends[partition] ?? 0))) return true;
+    if (waitedMs >= PATIENCE_MS) return false;
+    await sleep(PAUSE_MS);
+  }
+}
+
+export function outcomeFinder(sql: Sql, log: Log): FindOutcome {
+  const lookups = new Batcher(LIMITS, (places: EventPlace[]) => loadOutcomes(sql, places));
+  const drains = new Batcher({ maxWeight: 20_000, maxWaiting: 1 }, async (askers: undefined[]) => {
+    const isDrained = await catchesUp(sql, log);
+    return askers.map(() => isDrained);
+  });
+
+  /** An event's id names the partition that it had when it was accepted, and a restore can change their number. */
+  async function findAnywhere({ envelopeId }: EventPlace): Promise<Outcome | undefined> {
+    const places = Array.from({ length: log.partitionCount }, (_, partition) => ({ envelopeId, partition }));
+    return (await loadOutcomes(sql, places)).find(Boolean);
+  }
+
+  return async (place) => {
+    const stored = await lookups.add(place);
+    if (stored) return stored;
+    if (!(await drains.add(undefined).catch(() => false))) return { status: 'pending' };
+    const late = (await lookups.add(place)) ?? (await findAnywhere(place));
+    if (late) return late;
+    throw problem('outcome_expired', 'This event no longer waits, and its outcome is no longer kept.');
+  };
+}

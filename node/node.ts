@@ -1,0 +1,157 @@
+// Starts the chosen roles of one node on its backends.
+import type { FastifyInstance } from 'fastify';
+import type { App } from '../api/app.ts';
+import { Health } from '../ingress/admission/health.ts';
+import { refuseHotKeys } from '../ingress/admission/hot-keys.ts';
+import { serveWidgets } from '../ingress/http/built-files.ts';
+import { measureRoutes } from '../ingress/http/route-metrics.ts';
+import { createServer } from '../ingress/http/server.ts';
+import { Tokens } from '../ingress/http/tokens.ts';
+import { startIngress } from '../ingress/ingress.ts';
+import { ChannelWatch } from '../ingress/reads/channel-watch.ts';
+import { guardDatabase } from '../ingress/reads/guarded-database.ts';
+import { ViewCache } from '../ingress/reads/view-cache.ts';
+import { watchActivity } from '../operations/admin/activity.ts';
+import { adminRoutes } from '../operations/admin/admin-routes.ts';
+import { BacklogWatch } from '../operations/admin/backlog-watch.ts';
+import { serveConsole } from '../operations/admin/console.ts';
+import { serveMetrics } from '../operations/admin/metrics-route.ts';
+import { Roster } from '../operations/admin/roster.ts';
+import type { ActivitySample } from '../operations/admin/schemas.ts';
+import { serveExport } from '../operations/backups/export-route.ts';
+import { startEraser } from '../operations/users/eraser.ts';
+import { userRoutes } from '../operations/users/user-routes.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { NodeRole, RouteGroup } from '../platform/settings/environment.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { type Processor, startProcessor } from '../processor/processor.ts';
+import { type Projections, startProjections } from '../projections/projections.ts';
+import { Ids } from '../protocol/ids.ts';
+import type { Backends } from './backends.ts';
+import type { Cleanup } from './cleanup.ts';
+
+/** How long a stopping node gives waiting requests to get their outcomes, and then slow clients to finish. */
+const WAITS_GRACE_MS = 1000;
+const REQUESTS_GRACE_MS = 4000;
+
+export interface NodeOptions {
+  app: App;
+  backends: Backends;
+  roles: readonly NodeRole[];
+  groups: readonly RouteGroup[];
+  secrets: readonly string[];
+  clock: Clock;
+  telemetry: Telemetry;
+  /** Stopping the node is running this. */
+  cleanup: Cleanup;
+  onFatal(error: Error): void;
+}
+
+export interface Node {
+  /** Not listening yet. */
+  server: FastifyInstance;
+  processor: Processor | undefined;
+  projections: Projections | undefined;
+}
+
+interface NodeParts {
+  health: Health;
+  tokens: Tokens;
+  backlogs: BacklogWatch;
+  roster: Roster;
+  samples: ActivitySample[];
+}
+
+/** Ready means able to do some of its work: an ingress with only the log still takes writes. */
+function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): string | undefined {
+  const { isDatabaseUp } = health;
+  const isLogUp = backends.log.identity === 'table' ? isDatabaseUp : health.isLogUp;
+  const isReady = roles.includes('ingress')
+    ? (groups.includes('writes') && isLogUp) || (groups.some((group) => group !== 'writes') && isDatabaseUp)
+    : isDatabaseUp && (isLogUp || !roles.includes('processor'));
+  return isReady ? undefined : `The ${isDatabaseUp ? 'log' : 'database'} cannot be reached.`;
+}
+
+function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFatal }: NodeOptions) {
+  const { db, log, startShard, startProjector } = backends;
+  const common = { bus: backends.shared.bus, telemetry };
+  const names = [...app.projections.keys()];
+  const projections = roles.includes('projections')
+    ? startProjections({ ...common, names, startProjector, workerCount: app.config.projectionWorkers })
+    : undefined;
+  cleanup.add(() => projections?.stop());
+  const processor = roles.includes('processor')
+    ? startProcessor({ ...common, db, log, clock, startShard, onFatal, workerCount: app.config.processorWorkers })
+    : undefined;
+  cleanup.add(() => processor?.stop());
+  return { processor, projections };
+}
+
+async function serveApp(
+  server: FastifyInstance,
+  { health, tokens, backlogs, roster, samples }: NodeParts,
+  options: NodeOptions,
+) {
+  const { app, backends, groups, clock, telemetry, cleanup } = options;
+  const { bus, cache, redis } = backends.shared;
+  const db = guardDatabase(backends.db);
+  const watch = new ChannelWatch(db, bus, telemetry.logger);
+  cleanup.add(() => watch.stop());
+  const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
+  const ingress = await startIngress(server, {
+    ...app,
+    ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
+    checks: [refuseHotKeys(health, app.config), ...app.checks],
+    routes: [...app.routes, ...adminRoutes({ app, backlogs, roster, samples }), ...userRoutes(app)],
+    adminDb: guardDatabase(backends.adminDb ?? backends.db),
+    log: backends.log,
+    ids: new Ids(backends.installation.idKey),
+    views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
+  });
+  cleanup.add(() => ingress.stop());
+  if (groups.includes('reads')) serveWidgets(server);
+  if (groups.includes('admin')) serveConsole(server);
+  if (groups.includes('admin')) serveExport(server, backends, tokens, telemetry.logger);
+  for (const feature of app.features) {
+    const stop = await feature.start?.(ingress.node);
+    if (stop) cleanup.add(stop);
+  }
+  return ingress;
+}
+
+export async function startNode(options: NodeOptions): Promise<Node> {
+  const { app, backends, roles, secrets, clock, telemetry, cleanup } = options;
+  const { logger, metrics } = telemetry;
+  const backlogs = new BacklogWatch(backends.log, clock);
+  const health = new Health(backlogs.watchedLog, backends.db, logger);
+  cleanup.add(() => health.stop());
+  const { processor, projections } = startWorkRoles(options);
+  if (processor) cleanup.add(startEraser(options, processor));
+  const roster = new Roster(backends.shared.bus, roles, processor);
+  cleanup.add(() => roster.stop());
+  const activity = watchActivity(backends.shared.bus, metrics, backlogs, clock);
+  cleanup.add(() => activity.stop());
+  const server = await createServer({
+    ...app.config,
+    logger,
+    whyNotReady: () => whyNotReady(options, health),
+  });
+  const tokens = new Tokens(secrets, app.config.jwks, clock);
+  serveMetrics(server, { app, backends, backlogs, tokens, secrets, clock, metrics });
+  // Only now, so that probes and scrapes do not count towards availability.
+  measureRoutes(server, metrics);
+  const parts = { health, tokens, backlogs, roster, samples: activity.samples };
+  const ingress = roles.includes('ingress') ? await serveApp(server, parts, options) : undefined;
+  await Promise.all([server.ready(), backends.workersReady()]);
+
+  cleanup.add(async () => {
+    const timers = [
+      setTimeout(() => ingress?.endWaits(), WAITS_GRACE_MS),
+      setTimeout(() => server.server.closeAllConnections(), REQUESTS_GRACE_MS),
+      setInterval(() => server.server.closeIdleConnections(), 100),
+    ];
+    await server.close();
+    for (const timer of timers) clearTimeout(timer);
+  });
+  return { server, processor, projections };
+}

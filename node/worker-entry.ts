@@ -1,0 +1,77 @@
+// The entry of every Piscina worker.
+import type { MessagePort } from 'node:worker_threads';
+import { embeddedClient } from '../platform/database/embedded/client.ts';
+import { openPostgres } from '../platform/database/postgres.ts';
+import { toError } from '../platform/errors.ts';
+import { noSharedCache } from '../platform/shared/local-tier.ts';
+import { createLogger } from '../platform/telemetry/logger.ts';
+import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
+import type { TaskReply, WorkerStart } from '../platform/workers/pinned-worker.ts';
+import { TurnMarker } from '../platform/workers/turn-marker.ts';
+import type { Stepper } from '../platform/workers/worker.ts';
+import { Ids } from '../protocol/ids.ts';
+import { loadApp } from './load-app.ts';
+import { createProjector, createShard } from './workers.ts';
+
+const POOL_SIZE = 6;
+const BEAT_EVERY_MS = 500;
+/** The longest that a slow projection delays the others of its worker. */
+const PROJECTOR_PATIENCE_MS = 100;
+
+export interface WorkerSetup {
+  role: 'processor' | 'projections';
+  configPath: string | undefined;
+  logLevel: string;
+  /** A Postgres URL, or a port to the embedded database. */
+  database: string | MessagePort;
+  poolMemory: SharedArrayBuffer;
+  redis: { url: string; prefix: string } | undefined;
+  idKey: string;
+}
+
+let stepper: Stepper<never, unknown> | undefined;
+
+async function reply<Result>(task: () => Promise<Result>): Promise<TaskReply<Result>> {
+  try {
+    return { result: await task() };
+  } catch (thrown) {
+    const { message, stack } = toError(thrown);
+    return { error: { message, stack } };
+  }
+}
+
+export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup>) {
+  return reply(async () => {
+    const { role, database, redis } = setup;
+    const logger = createLogger(setup.logLevel);
+    const app = await loadApp(setup.configPath);
+    // An effect's stray error is no reason to abort its neighbours' calls.
+    for (const event of ['unhandledRejection', 'uncaughtException']) {
+      process.on(event, (error) => logger.error({ err: error }, `${event} in a worker`));
+    }
+    const db =
+      typeof database === 'string'
+        ? meterPool(openPostgres(database, { logger, poolSize: POOL_SIZE }), POOL_SIZE, setup.poolMemory)
+        : meterPool(embeddedClient(database), EMBEDDED_POOL_SIZE, setup.poolMemory);
+    const services = { db, logger, clock: Date.now };
+    const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };
+    setInterval(() => host.marker.beat(), BEAT_EVERY_MS).unref();
+    if (role === 'processor') {
+      // Node loads fetch on first use, which an effect's turn should not be charged for.
+      await fetch('data:,');
+      stepper = await createShard(app, { ...services, ids: new Ids(setup.idKey) }, host);
+    } else {
+      const cache = redis
+        ? (await import('../platform/shared/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)
+        : noSharedCache;
+      stepper = createProjector(app, { ...services, cache }, host).withPatience(PROJECTOR_PATIENCE_MS);
+    }
+  });
+}
+
+export function step(input: never) {
+  return reply(async () => {
+    if (!stepper) throw new Error('The worker was replaced and has not been started.');
+    return stepper.step(input);
+  });
+}

@@ -1,0 +1,65 @@
+// The console's page, and the two routes that only it needs.
+import { hash } from 'node:crypto';
+import type { FastifyInstance } from 'fastify';
+import { Type } from 'typebox';
+import type { App } from '../../api/app.ts';
+import { defineRoute, type Route } from '../../api/define-route.ts';
+import { serveFile } from '../../ingress/http/built-files.ts';
+import { ConsoleSchema } from './schemas.ts';
+
+const VISITOR_LIFETIME_SECONDS = 900;
+
+// Styles are constructed sheets, which need no source. Users' pictures stay out, so no site sees who moderates.
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "connect-src 'self'",
+  'img-src data:',
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+].join('; ');
+
+export function serveConsole(server: FastifyInstance): void {
+  const headers = {
+    'cache-control': 'no-cache',
+    'content-security-policy': POLICY,
+    'cross-origin-opener-policy': 'same-origin',
+    'referrer-policy': 'no-referrer',
+  };
+  for (const path of ['/console', '/console/:screen']) serveFile(server, path, 'console/index.html', headers);
+  serveFile(server, '/console/main.js', 'console/main.js', headers);
+}
+
+export const consoleRoutes = ({ features, actors, config }: App): Route[] => [
+  defineRoute({
+    path: '/v1/console',
+    summary: 'Who the caller is, and what the console can show them',
+    allow: 'user',
+    group: 'admin',
+    response: ConsoleSchema,
+    handle({ caller: { id, name, roles } }) {
+      const isAdmin = roles.includes('admin');
+      return {
+        user: { id, name: name ?? null, roles: [...roles] },
+        features: features.map((feature) => feature.name),
+        actorTypes: isAdmin ? [...actors.keys()].sort() : [],
+        jaegerUrl: (isAdmin && config.jaegerUrl) || null,
+      };
+    },
+  }),
+  // Under their own token, staff would pass moderation, and could not answer their own chat.
+  defineRoute({
+    method: 'POST',
+    path: '/v1/console/visitor',
+    summary: "Get a token without roles for the caller's stand-in in the playground",
+    allow: ['admin', 'moderator', 'agent'],
+    group: 'admin',
+    response: Type.Object({ token: Type.String() }),
+    handle({ node, caller }) {
+      const sub = `playground:${hash('sha256', caller.id).slice(0, 12)}`;
+      return { token: node.signToken({ sub, name: 'Visitor' }, VISITOR_LIFETIME_SECONDS) };
+    },
+  }),
+];

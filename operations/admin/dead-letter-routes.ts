@@ -1,0 +1,122 @@
+import { type Static, Type } from 'typebox';
+import { defineRoute, type Route } from '../../api/define-route.ts';
+import type { NodeServices } from '../../api/node-services.ts';
+import { FAILURES, problem } from '../../protocol/errors.ts';
+import {
+  type DeadLetter,
+  type DeadLetterFilter,
+  discardSome,
+  listDeadLetters,
+  loadDeadLetter,
+  redriveSome,
+  type Step,
+} from '../../store/dead-letters.ts';
+import { packHints, publishHints } from '../../store/hints.ts';
+import { pageOf, readCursor, writeCursor } from './cursors.ts';
+import {
+  ADMIN,
+  DeadLetterSchema,
+  describeDelivery,
+  isoTime,
+  ListOf,
+  listQuery,
+  StepSchema,
+  WholeDeadLetterSchema,
+} from './schemas.ts';
+
+/** Redriven messages count as backlog, and must leave room for users' writes. */
+const HIGHEST_PRESSURE = 0.5;
+const ID = /^\d{1,15}$/;
+const Id = Type.String({ pattern: ID.source });
+const text = Type.Optional(Type.String());
+const filters = { code: Type.Optional(Type.Enum(FAILURES)), actor: text, key: text, message: text };
+
+const Selection = Type.Object({
+  ...filters,
+  ids: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: 1000 })),
+  all: Type.Optional(Type.Literal(true, { description: 'Needed when nothing narrows the choice.' })),
+  cursor: listQuery.cursor,
+});
+
+export const summarise = <Letter extends DeadLetter>({ id, failedAt, ...rest }: Letter) => ({
+  id: String(id),
+  failedAt: isoTime(failedAt),
+  ...rest,
+});
+
+function toFilter({ all, cursor, ids, ...parts }: Static<typeof Selection>): DeadLetterFilter {
+  if (!all && !ids && Object.keys(parts).length === 0) {
+    throw problem('invalid_request', 'Choose dead letters by ids, code, actor, key or message, or say all.', {
+      field: 'body',
+    });
+  }
+  const [after, upTo] =
+    readCursor(cursor, /^\d{1,15}-\d{1,15}$/, 'body.cursor')
+      ?.split('-')
+      .map(Number) ?? [];
+  return { ...parts, ids: ids?.map(Number), after, upTo };
+}
+
+function stepRoute(
+  verb: string,
+  summary: string,
+  run: (node: NodeServices, filter: DeadLetterFilter) => Promise<Step>,
+) {
+  return defineRoute({
+    ...ADMIN,
+    method: 'POST',
+    path: `/v1/admin/dead-letters/${verb}`,
+    summary,
+    body: Selection,
+    response: StepSchema,
+    async handle({ node, body, caller }) {
+      const { count, keptCount, rest } = await run(node, toFilter(body));
+      node.logger.info({ by: caller.id, count }, `${verb} of dead letters`);
+      return { count, keptCount, nextCursor: rest ? writeCursor(`${rest.after}-${rest.upTo}`) : null };
+    },
+  });
+}
+
+export function deadLetterRoutes(partitionCount: number): Route[] {
+  return [
+    defineRoute({
+      ...ADMIN,
+      path: '/v1/admin/dead-letters',
+      summary: 'List dead letters, oldest first',
+      query: Type.Object({ ...listQuery, ...filters }),
+      response: ListOf(DeadLetterSchema),
+      async handle({ node, query: { limit, cursor, ...parts } }) {
+        const after = Number(readCursor(cursor, ID) ?? 0);
+        const letters = await listDeadLetters(node.adminDb, { ...parts, after }, limit + 1);
+        return pageOf(letters, limit, ({ id }) => String(id), summarise);
+      },
+    }),
+    defineRoute({
+      ...ADMIN,
+      path: '/v1/admin/dead-letters/:id',
+      summary: 'One dead letter, with its stack and its message or raw bytes',
+      params: Type.Object({ id: Id }),
+      response: WholeDeadLetterSchema,
+      async handle({ node, params }) {
+        const letter = await loadDeadLetter(node.adminDb, Number(params.id));
+        if (!letter)
+          throw problem('not_found', 'There is no such dead letter. It may have been redriven or discarded.');
+        const { delivery, raw } = letter;
+        return {
+          ...summarise(letter),
+          delivery: delivery && describeDelivery(delivery),
+          raw: raw?.toString('base64') ?? null,
+        };
+      },
+    }),
+    stepRoute('redrive', 'Deliver some dead letters again, in their order', async (node, filter) => {
+      if (node.pressure() > HIGHEST_PRESSURE) {
+        throw problem('overloaded', 'The backlog is too long to add to. Try again shortly.', { retryAfterSeconds: 2 });
+      }
+      const step = await redriveSome(node.db, filter, partitionCount, node.clock());
+      publishHints(node.bus, packHints({ mail: step.partitions }));
+      return step;
+    }),
+    stepRoute('discard', 'Delete some dead letters for good', (node, filter) => discardSome(node.db, filter)),
+  ];
+}

@@ -1,0 +1,73 @@
+// The way out when the stored offsets no longer fit the log: where each partition can go on without a repeat.
+import { HOUR_MS } from '../../platform/clock.ts';
+import type { Database, Sql } from '../../platform/database/database.ts';
+import type { KafkaLog } from '../../platform/log/kafka/kafka-log.ts';
+import type { Log } from '../../platform/log/log.ts';
+import { StartupError } from '../../platform/startup-error.ts';
+import { loadInstallation, loadPositions } from '../../store/installation.ts';
+
+/** Whatever was accepted this long before a partition's newest event, or later, still has its outcome. */
+const RECOGNISED_FOR_MS = 24 * HOUR_MS;
+
+export interface Move {
+  partition: number;
+  from: number;
+  to: number;
+}
+
+async function kafkaOffsets(sql: Sql, log: KafkaLog, isSameLog: boolean): Promise<number[]> {
+  const [starts, ends] = [await log.offsetsSince(0), await log.ends()];
+  const rows = await sql.query<{ offset: number; reachedAt: number }>(
+    'select next_offset as "offset", reached_at as "reachedAt" from hubbub.partitions order by partition',
+  );
+  const offsets: number[] = [];
+  for (const [partition, { offset, reachedAt }] of rows.entries()) {
+    const fits = isSameLog && offset >= (starts[partition] ?? 0) && offset <= (ends[partition] ?? 0);
+    offsets.push(
+      fits ? offset : ((await log.offsetsSince(Math.max(0, reachedAt - RECOGNISED_FOR_MS)))[partition] ?? 0),
+    );
+  }
+  return offsets;
+}
+
+/** A node that ran on while its database was restored leaves a gap before what it appended next. */
+async function tableOffsets(sql: Sql, log: Log): Promise<number[]> {
+  const ends = await log.ends();
+  const rows = await sql.query<{ offset: number | null }>(
+    `select (select greatest(first_offset, next_offset) from hubbub.log
+       where partition = p.partition and first_offset + record_count > next_offset order by first_offset limit 1) as "offset"
+     from hubbub.partitions p order by partition`,
+  );
+  return rows.map(({ offset }, partition) => offset ?? ends[partition] ?? 0);
+}
+
+/** Changes nothing. */
+export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boolean; moves: Move[] }> {
+  const { logIdentity } = await loadInstallation(sql);
+  const isSameLog = logIdentity === log.identity;
+  if (!isSameLog && [logIdentity, log.identity].includes('table')) {
+    throw new StartupError(
+      `This database belongs to the log "${logIdentity}", and the environment names "${log.identity}".`,
+      'To move between a single node and a cluster, use `hubbub export` and `hubbub restore`.',
+    );
+  }
+  const offsets = await (log.identity === 'table'
+    ? tableOffsets(sql, log)
+    : kafkaOffsets(sql, log as KafkaLog, isSameLog));
+  const all = (await loadPositions(sql)).map(({ partition, nextOffset }) => ({
+    partition,
+    from: nextOffset,
+    to: offsets[partition] as number,
+  }));
+  return { isSameLog, moves: all.filter(({ from, to }) => from !== to) };
+}
+
+export async function adopt(db: Database, log: Log, moves: readonly Move[]): Promise<void> {
+  await db.batch([
+    { text: 'update hubbub.installation set log_identity = $1', params: [log.identity] },
+    ...moves.map(({ partition, to }) => ({
+      text: 'update hubbub.partitions set next_offset = $2 where partition = $1',
+      params: [partition, to],
+    })),
+  ]);
+}

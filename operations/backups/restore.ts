@@ -1,0 +1,152 @@
+// Loads an export into a new installation. Every step can be repeated, so a second run finishes a first.
+
+import type { App } from '../../api/app.ts';
+import type { Database, Sql } from '../../platform/database/database.ts';
+import type { Log, NewRecord } from '../../platform/log/log.ts';
+import { StartupError } from '../../platform/startup-error.ts';
+import { TurnMarker } from '../../platform/workers/turn-marker.ts';
+import { ensureLiveCopies, listCopies } from '../../projections/copies.ts';
+import { runAll } from '../../projections/follow.ts';
+import { stepFill } from '../../projections/rebuild.ts';
+import { decodeEnvelope } from '../../protocol/envelope.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
+import { checkLog, installationStatements, loadInstallation } from '../../store/installation.ts';
+import {
+  engineMigrations,
+  latestVersionOf,
+  loadMigrationVersions,
+  migrateWithin,
+  prepareSchemas,
+} from '../../store/migrate.ts';
+import { type Header, readExport } from './export-file.ts';
+import { loadTables } from './load-tables.ts';
+import { repartition } from './repartition.ts';
+
+const APPEND_BYTES = 2 ** 19;
+
+const notEmpty = () =>
+  new StartupError(
+    'Hubbub has already used this database, and a restore replaces nothing.',
+    'Set DATABASE_URL to a new database, or HUBBUB_DATA_DIR to a new folder.',
+  );
+
+/** Refuses, before anything is touched, an export that this release and config cannot hold. */
+export function checkFits({ partitions, migrations, release }: Header, app: App, mayRepartition: boolean): void {
+  if (partitions !== app.config.partitions && !mayRepartition) {
+    throw new StartupError(
+      `The export has ${partitions} partitions, but the config asks for ${app.config.partitions}.`,
+      `Set "partitions" to ${partitions}, or add --repartition.`,
+    );
+  }
+  for (const [name, version] of Object.entries(migrations)) {
+    const set = [engineMigrations, ...app.migrations].find((other) => other.name === name);
+    if (!set) throw new StartupError(`The export has tables of the feature "${name}".`, 'Add it to the config.');
+    if (latestVersionOf(set) >= version) continue;
+    throw new StartupError(
+      `The export is too new: it is at migration ${version} of "${name}", and this code ends at ${latestVersionOf(set)}.`,
+      `Restore it with the code that wrote it (Hubbub ${release}), or later code.`,
+    );
+  }
+}
+
+const exists = async (sql: Sql, table: string) =>
+  (await sql.query('select where to_regclass($1) is not null', [table])).length > 0;
+
+/** From here on no node starts. Gives the id of the export whose tables an earlier run loaded, if any did. */
+function begin(db: Database): Promise<string | undefined> {
+  return db.transaction(async (tx) => {
+    await prepareSchemas(tx);
+    if (await exists(tx, 'hubbub.restoring')) {
+      return (await tx.query<{ id: string }>('select id from hubbub.restoring'))[0]?.id;
+    }
+    if (Object.keys(await loadMigrationVersions(tx)).length > 0) throw notEmpty();
+    await tx.script('create table hubbub.restoring (id text not null)');
+    return undefined;
+  });
+}
+
+function keyOf(value: Buffer): string {
+  try {
+    return decodeEnvelope(value, 0).key;
+  } catch {
+    // It becomes a dead letter, as it would have in its first log.
+    return '';
+  }
+}
+
+/** Events that an earlier run appended too are repeats, which the processor drops. */
+async function appendEvents(log: Log, path: string, { partitions }: Header): Promise<void> {
+  let records: NewRecord[] = [];
+  let bytes = 0;
+  await readExport(path, async (lines) => {
+    for (const line of lines) {
+      if (typeof line === 'string' || !('event' in line)) continue;
+      const value = Buffer.from(line.event, 'base64');
+      const key = keyOf(value);
+      const partition = partitions === log.partitionCount ? line.partition : partitionOf(key, log.partitionCount);
+      records.push({ partition, key, value });
+      bytes += value.length;
+      if (bytes < APPEND_BYTES) continue;
+      await log.append(records);
+      [records, bytes] = [[], 0];
+    }
+  });
+  await log.append(records);
+}
+
+async function fillProjections(db: Database, { projections, config }: App, report: (step: string) => void) {
+  await ensureLiveCopies(db, [...projections.values()]);
+  for (const copy of await listCopies(db)) {
+    const projection = projections.get(copy.projection);
+    if (!projection || !copy.scannedTo) continue;
+    report(`Building the projection ${projection.name}`);
+    const projecting = { projection, marker: new TurnMarker(), clock: Date.now, channelHistory: config.channelHistory };
+    while ((await stepFill(db, projecting, copy.id)) === 'moved');
+  }
+}
+
+export interface Restoring {
+  path: string;
+  header: Header;
+  app: App;
+  db: Database;
+  /** Given when the log is Kafka. The table log can be opened only once its table exists. */
+  kafka: Log | undefined;
+  openTableLog(): Promise<Log>;
+  report(step: string): void;
+}
+
+export async function restoreInto({ path, header, app, db, kafka, openTableLog, report }: Restoring): Promise<void> {
+  if (kafka && !(await exists(db, 'hubbub.installation')) && (await kafka.ends()).some((end) => end > 0)) {
+    throw new StartupError('The Kafka topic already holds events.', 'Set KAFKA_TOPIC to a new name.');
+  }
+  const loadedId = await begin(db);
+  if (loadedId !== undefined && loadedId !== header.id) {
+    throw new StartupError(
+      'This database holds an unfinished restore of another export.',
+      'Finish that one, or use a new database or data folder.',
+    );
+  }
+  const sets = [engineMigrations, ...app.migrations];
+  const { partitions } = app.config;
+  report('Loading the tables');
+  await db.transaction(async (tx) => {
+    await prepareSchemas(tx);
+    await tx.script("set local idle_in_transaction_session_timeout = '1min'");
+    if (loadedId) return migrateWithin(tx, sets);
+    if ((await tx.query('select from hubbub.restoring')).length > 0) throw notEmpty();
+    await migrateWithin(tx, sets, header.migrations);
+    await loadTables(tx, path);
+    await migrateWithin(tx, sets);
+    if (partitions !== header.partitions) await repartition(tx, header.partitions, partitions);
+    await runAll(tx, installationStatements(partitions, kafka?.identity ?? 'table', header.idKey));
+    await tx.query('insert into hubbub.restoring values ($1)', [header.id]);
+  });
+
+  const log = kafka ?? (await openTableLog());
+  checkLog(await loadInstallation(db), log.partitionCount, log.identity);
+  report('Appending the events that were waiting');
+  await appendEvents(log, path, header);
+  await fillProjections(db, app, report);
+  await db.query('drop table hubbub.restoring');
+}

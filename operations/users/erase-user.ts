@@ -1,0 +1,165 @@
+// The steps of one erasure. Each can be repeated, so after any failure the erasure simply starts again.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NodeOptions } from '../../node/node.ts';
+import { groupBy } from '../../platform/maps.ts';
+import { mailStatements } from '../../processor/commits/commit-statements.ts';
+import { barrier, ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
+import { loadHeads } from '../../projections/fill.ts';
+import { detach, encode } from '../../protocol/codec.ts';
+import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
+import { childEnvelopeId, newEnvelopeId } from '../../protocol/ids.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
+import type { Delivery } from '../../store/delivery.ts';
+import { splitName } from '../../store/entries.ts';
+import { packHints, publishHints } from '../../store/hints.ts';
+import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
+import { dropCachedPages, dropHistory, isProjected } from './erase-copies.ts';
+import { type Erasure, eraseWaiting, findUnsettled } from './erase-waiting.ts';
+import { findUserEntries, type Match, type Place, START } from './find-user.ts';
+
+export const STEPS = ['queued', 'log', 'actors', 'projections', 'caches', 'finished'] as const;
+const FIRST_WAIT_MS = 25;
+const LONGEST_WAIT_MS = 1000;
+/** A few rounds are usual, since erasing one entry may change others. */
+const QUICK_ROUNDS = 8;
+const SLOW_ROUND_MS = 60_000;
+
+export type ErasureServices = Pick<NodeOptions, 'app' | 'backends' | 'clock'>;
+
+interface Run extends ErasureServices {
+  erasure: Erasure;
+  signal: AbortSignal;
+}
+
+async function note({ backends, erasure, signal }: Run, step: (typeof STEPS)[number], problem?: string): Promise<void> {
+  signal.throwIfAborted();
+  await backends.db.query(
+    `update hubbub.erasures set step = $2, problem = $3
+     where id = $1 and finished_at is null and (step, problem) is distinct from ($2, $3)`,
+    [erasure.id, step, problem],
+  );
+}
+
+async function until({ signal }: Run, holds: () => Promise<boolean>): Promise<void> {
+  for (let waitMs = FIRST_WAIT_MS; !(await holds()); waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
+    await sleep(waitMs, undefined, { signal });
+  }
+}
+
+/** Sends a barrier through every partition, and waits until all that was accepted before it has been taken up. */
+async function drainLog(run: Run): Promise<void> {
+  const { db, log } = run.backends;
+  const keys = new Map<number, string>();
+  for (let key = 0; keys.size < log.partitionCount; key++)
+    keys.set(partitionOf(`${key}`, log.partitionCount), `${key}`);
+  const id = childEnvelopeId(run.erasure.id, 'barrier');
+  const envelope = {
+    v: ENVELOPE_VERSION,
+    id,
+    actor: barrier.name,
+    message: 'pass',
+    payload: {},
+    acceptedAt: run.clock(),
+  };
+  await log.append(
+    [...keys].map(([partition, key]) => ({ partition, key, value: detach(encode({ ...envelope, key })) })),
+  );
+  const places = [...keys.keys()].map((partition) => ({ partition, envelopeId: id }));
+  await until(run, async () => (await loadOutcomes(db, places)).every(Boolean));
+}
+
+async function settle(run: Run): Promise<void> {
+  const { db } = run.backends;
+  const [newest] = await db.query<{ sequence: number | null }>('select max(sequence) as sequence from hubbub.mail');
+  await until(run, async () => {
+    const { isBusy, failed } = await findUnsettled(db, run.erasure, newest?.sequence ?? 0);
+    await note(run, 'actors', failed ? `Mend and redrive dead letter ${failed.id}: ${failed.error}` : undefined);
+    return !isBusy && !failed;
+  });
+}
+
+async function sendErasing({ app, backends, clock, erasure }: Run, matches: Match[]): Promise<void> {
+  const deliveries = matches.map(({ place, entry: { actorKey, key } }): Delivery => {
+    const [actor] = splitName(place[0]);
+    const payload: ErasePayload = { userId: erasure.userId, collection: splitName(place[1])[0], key };
+    const stamps = { id: newEnvelopeId(clock()), acceptedAt: clock(), actorVersion: app.actors.get(actor)?.version };
+    return {
+      v: ENVELOPE_VERSION,
+      kind: 'send',
+      actor,
+      key: actorKey,
+      message: ERASE,
+      payload,
+      causedBy: erasure.id,
+      ...stamps,
+    };
+  });
+  const owned = matches.filter(({ rules }) => rules.some(({ ownsActor }) => ownsActor)).map(({ place }) => place[0]);
+  erasure.actors = [...new Set([...erasure.actors, ...owned])];
+  const mail = groupBy(deliveries, ({ key }) => partitionOf(key, app.config.partitions));
+  // In one transaction, because nothing else will show whose a deleted actor was.
+  await backends.db.batch([
+    {
+      text: `update hubbub.erasures set actors = array(select distinct unnest(actors || $2::text[]))
+        where id = $1 and finished_at is null`,
+      params: [erasure.id, owned],
+    },
+    ...mailStatements(mail),
+  ]);
+  publishHints(backends.shared.bus, packHints({ mail: [...mail.keys()] }));
+}
+
+/** Gives one of the actors that still had something, if any did. */
+async function eraseEntries(run: Run): Promise<string | undefined> {
+  let example: string | undefined;
+  for (let after: Place | undefined = START; after; ) {
+    run.signal.throwIfAborted();
+    const { matches, next } = await findUserEntries(run.backends.db, run.app.userData, run.erasure.userId, after);
+    if (matches.length > 0) await sendErasing(run, matches);
+    example ??= matches[0]?.place[0];
+    after = next;
+  }
+  return example;
+}
+
+/** Goes round until it finds nothing, since messages move on while it looks. */
+async function eraseFromActors(run: Run): Promise<void> {
+  const { db } = run.backends;
+  for (let round = 1; ; round++) {
+    await settle(run);
+    const waitingCount = await eraseWaiting(db, run.erasure);
+    const example = await eraseEntries(run);
+    if (waitingCount + (await eraseWaiting(db, run.erasure)) === 0 && !example) return;
+    if (round < QUICK_ROUNDS) continue;
+    const cause = 'Either they are still writing, or an `erase` leaves its entry matching.';
+    await note(run, 'actors', `The user's data keeps coming back in ${example ?? 'waiting messages'}. ${cause}`);
+    await sleep(SLOW_ROUND_MS, undefined, { signal: run.signal });
+  }
+}
+
+export async function eraseUser(run: Run): Promise<void> {
+  const { app, backends, clock, erasure } = run;
+  const { db } = backends;
+  await note(run, 'log');
+  await drainLog(run);
+  await eraseFromActors(run);
+  for (let partition = 0; partition < app.config.partitions; partition++)
+    await blankOutcomes(db, partition, erasure.userId);
+
+  await note(run, 'projections');
+  const heads = await loadHeads(db);
+  await until(run, () => isProjected(db, heads, [...app.projections.keys()]));
+  await dropHistory(db, erasure.userId);
+  const ownChannels = [...app.channels.values()].flatMap(({ kind, isPerUser }) =>
+    isPerUser ? `${kind}:${erasure.userId}` : [],
+  );
+  await db.query('delete from hubbub.channels where name = any($1::text[])', [ownChannels]);
+
+  await note(run, 'caches');
+  await until(run, () => dropCachedPages(backends.shared.redis));
+  await db.query(
+    `update hubbub.erasures set user_id = null, actors = '{}', step = 'finished', problem = null, finished_at = $2
+     where id = $1 and finished_at is null`,
+    [erasure.id, clock()],
+  );
+}

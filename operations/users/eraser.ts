@@ -1,0 +1,66 @@
+// Runs the unfinished erasures on the node that owns partition 0. Two nodes at once would only repeat work.
+
+import type { NodeOptions } from '../../node/node.ts';
+import { storableText } from '../../platform/database/columns.ts';
+import { toError } from '../../platform/errors.ts';
+import { Pump } from '../../platform/pump.ts';
+import type { Processor } from '../../processor/processor.ts';
+import { eraseUser } from './erase-user.ts';
+import type { Erasure } from './erase-waiting.ts';
+
+export const ERASURES_TOPIC = 'erasures';
+const POLL_EVERY_MS = 2000;
+/** Those that wait for an operator do not count. */
+const AT_ONCE = 4;
+const AT_MOST = 32;
+
+export function startEraser(options: NodeOptions, processor: Processor): () => Promise<void> {
+  const { db, shared } = options.backends;
+  const { logger } = options.telemetry;
+  const running = new Map<string, AbortController>();
+
+  async function run(erasure: Erasure): Promise<void> {
+    const stopping = new AbortController();
+    running.set(erasure.id, stopping);
+    try {
+      await eraseUser({ ...options, erasure, signal: stopping.signal });
+      logger.info({ erasure: erasure.id }, 'a user was erased');
+      pump.wake();
+    } catch (error) {
+      if (stopping.signal.aborted) return;
+      logger.warn({ err: error, erasure: erasure.id }, 'an erasure failed and will start again');
+      const values = [erasure.id, storableText(toError(error).message)];
+      await db
+        .query('update hubbub.erasures set problem = $2 where id = $1 and finished_at is null', values)
+        .catch(() => {});
+    } finally {
+      running.delete(erasure.id);
+    }
+  }
+
+  const abortAll = () => {
+    for (const stopping of running.values()) stopping.abort();
+  };
+  const pump = new Pump('erasure', logger, async () => {
+    if (!processor.workers().some(({ partitions }) => partitions.includes(0))) {
+      abortAll();
+      return { againInMs: POLL_EVERY_MS };
+    }
+    const oldest = (condition: string, count: number) =>
+      `(select id, user_id as "userId", actors from hubbub.erasures
+        where finished_at is null and ${condition} order by requested_at, id limit ${count})`;
+    const due = await db.query<Erasure>(
+      `${oldest('problem is null', AT_ONCE)} union all ${oldest('problem is not null', AT_MOST)}`,
+    );
+    for (const erasure of due) if (!running.has(erasure.id)) void run(erasure);
+    return { againInMs: POLL_EVERY_MS };
+  });
+  const stopListening = shared.bus.subscribe(ERASURES_TOPIC, () => pump.wake());
+  pump.wake();
+
+  return async () => {
+    stopListening();
+    await pump.stop();
+    abortAll();
+  };
+}

@@ -1,0 +1,99 @@
+import { preciseNow } from '../../platform/clock.ts';
+import type { Database } from '../../platform/database/database.ts';
+import type { SpanRecord } from '../../platform/telemetry/spans.ts';
+import type { Ids } from '../../protocol/ids.ts';
+import type { Item } from '../../store/delivery.ts';
+import type { Hints } from '../../store/hints.ts';
+import type { PartitionPosition } from '../../store/installation.ts';
+import { type PackedRecords, readRecord, unpackRecords } from '../inputs/log-input.ts';
+import { deliver } from '../turns/deliver.ts';
+import { runTurns } from '../turns/run-turns.ts';
+import type { Surroundings } from '../turns/surroundings.ts';
+import { CommitPlan } from './commit-plan.ts';
+import { type Advance, commitStatements } from './commit-statements.ts';
+import type { EntryCache } from './entry-cache.ts';
+import { collectEntryWrites, rememberEntries } from './entry-writes.ts';
+
+export interface BatchServices {
+  db: Database;
+  ids: Ids;
+  config: { partitions: number; channelHistory: number };
+}
+
+/** One batch, across all of a worker's partitions: its turns and its one commit. */
+export class Batch {
+  readonly plan: CommitPlan;
+  readonly #services: BatchServices;
+  readonly #positions: Map<number, PartitionPosition>;
+  readonly #around: Surroundings;
+  readonly #advances = new Map<number, Advance>();
+  readonly #startedAt = preciseNow();
+
+  constructor(services: BatchServices, positions: Map<number, PartitionPosition>, around: Surroundings) {
+    this.plan = new CommitPlan(services.config.partitions);
+    this.#services = services;
+    this.#positions = positions;
+    this.#around = around;
+  }
+
+  get isEmpty(): boolean {
+    return this.#advances.size === 0;
+  }
+
+  /** Brings a partition under this commit's fence. */
+  touch(partition: number): Advance {
+    let advance = this.#advances.get(partition);
+    if (!advance) {
+      advance = { ...(this.#positions.get(partition) as PartitionPosition), reachedAt: 0 };
+      this.#advances.set(partition, advance);
+    }
+    return advance;
+  }
+
+  /** The newest accept time among the records that this batch has read there. */
+  reachedAt(partition: number): number {
+    return this.#advances.get(partition)?.reachedAt ?? 0;
+  }
+
+  /** Skips records that were committed already, by a former owner or by a commit whose answer was lost. */
+  readLog(records: PackedRecords): Item[] {
+    const items: Item[] = [];
+    for (const { partition, offset, value } of unpackRecords(records)) {
+      if (offset < (this.#positions.get(partition) as PartitionPosition).nextOffset) continue;
+      const advance = this.touch(partition);
+      advance.nextOffset = offset + 1;
+      const item = readRecord(partition, value, this.#services.config.partitions, this.#around.now, this.plan);
+      if (!item) continue;
+      advance.reachedAt = Math.max(advance.reachedAt, item.delivery.acceptedAt);
+      items.push(item);
+    }
+    return items;
+  }
+
+  /** On success the positions and the cache are up to date. On failure neither can be trusted. */
+  async commit(items: readonly Item[], cache: EntryCache): Promise<{ hints: Hints; spans: SpanRecord[] }> {
+    const { db, ids, config } = this.#services;
+    const { plan } = this;
+    const { now } = this.#around;
+    const runs = await runTurns(db, cache, items, plan, (item, turn) => deliver(item, turn, this.#around));
+    const writes = collectEntryWrites(runs, plan.traces);
+    const statements = commitStatements(plan, writes, this.#advances, now);
+    // Last, because channels are the only rows that other workers may be waiting for.
+    const publishing = plan.frames.statement(config.channelHistory, now);
+    const results = await db.batch(publishing ? [...statements, publishing] : statements);
+
+    for (const { partition, commitNumber, nextOffset } of this.#advances.values()) {
+      this.#positions.set(partition, { partition, commitNumber: commitNumber + 1, nextOffset });
+    }
+    rememberEntries(runs, cache);
+    return {
+      hints: {
+        outcomes: plan.outcomeHints,
+        frames: plan.frames.frames(results[statements.length] ?? []),
+        changes: [...new Set(writes.changes.flatMap(({ sources }) => sources))],
+        mail: [...plan.mail.keys()],
+      },
+      spans: plan.traces.spans(ids, this.#startedAt, preciseNow(), items.length),
+    };
+  }
+}

@@ -1,0 +1,126 @@
+import { getOrCreate } from '../../platform/maps.ts';
+import { MeasurementBuffer } from '../../platform/telemetry/measurements.ts';
+import type { Outcome } from '../../protocol/envelope.ts';
+import { partitionOf } from '../../protocol/partitioner.ts';
+import { isSampled, traceIdOf } from '../../protocol/traceparent.ts';
+import { FrameBuilder } from '../../store/channels.ts';
+import type { Delivery, Failure, Item } from '../../store/delivery.ts';
+import type { OutcomeHint } from '../../store/hints.ts';
+import type { StoredOutcome } from '../../store/outcomes.ts';
+import { BatchTraces } from './batch-traces.ts';
+
+export interface TimerWrite {
+  actor: string;
+  name: string;
+  partition: number;
+  dueAt: number;
+  delivery?: Delivery;
+}
+
+export interface OutcomeWrite {
+  partition: number;
+  id: string;
+  outcome: StoredOutcome;
+  mayExist: boolean;
+}
+
+export interface DeadLetterWrite {
+  partition: number;
+  failure: Failure;
+  delivery?: Delivery;
+  raw?: Uint8Array;
+}
+
+/** All that one batch will commit besides its entries, and what it will tell others afterwards. */
+export class CommitPlan {
+  readonly outcomes = new Map<string, OutcomeWrite>();
+  readonly outcomeHints: OutcomeHint[] = [];
+  readonly mail = new Map<number, Delivery[]>();
+  readonly consumedMail: { partition: number; sequence: number }[] = [];
+  /** By actor and name. Null cancels. */
+  readonly timers = new Map<string, Map<string, TimerWrite | null>>();
+  /** The actors whose deferred timers are due again. */
+  readonly restoredTimers: string[] = [];
+  readonly forgottenActors: string[] = [];
+  readonly startedEffects: { partition: number; delivery: Delivery }[] = [];
+  readonly retriedEffects: { id: string; dueAt: number }[] = [];
+  readonly endedEffects: string[] = [];
+  readonly parked: { item: Item; actor: string; isUrgent: boolean }[] = [];
+  readonly unparked: number[] = [];
+  readonly deadLetters: DeadLetterWrite[] = [];
+  readonly frames = new FrameBuilder();
+  readonly traces = new BatchTraces();
+  readonly measurements = new MeasurementBuffer();
+  /** Counts by actor type and status. */
+  readonly endings = new Map<string, Record<string, number>>();
+  readonly #partitionCount: number;
+
+  constructor(partitionCount: number) {
+    this.#partitionCount = partitionCount;
+  }
+
+  settle(item: Item, outcome: Outcome, ownSpan?: string): void {
+    const { delivery, partition } = item;
+    this.countEnding(delivery.actor, outcome.status);
+    if (delivery.kind !== 'event') return;
+    const { id, traceparent, caller } = delivery;
+    const isBare = outcome.result === undefined && !outcome.error;
+    const signed = isBare ? outcome : { ...outcome, sentBy: caller?.id };
+    const stored = isSampled(traceparent) ? { ...signed, traceId: traceIdOf(traceparent) } : signed;
+    this.outcomes.set(`${partition}/${id}`, { partition, id, outcome: stored, mayExist: item.from !== 'log' });
+    this.announce(item, outcome, ownSpan);
+  }
+
+  announce({ delivery, partition }: Item, { status, result, error }: Outcome, ownSpan?: string): void {
+    if (!delivery.caller || status === 'pending') return;
+    this.outcomeHints.push([delivery.caller.id, delivery.id, partition, { status, result, error }, ownSpan ?? null]);
+  }
+
+  /** The error's text is for operators. The caller learns only its code. */
+  fail(item: Item, failure: Failure, ownSpan?: string): void {
+    this.deadLetters.push({ partition: item.partition, failure, delivery: item.delivery });
+    const error = { code: failure.code, message: 'The event could not be applied. It is kept as a dead letter.' };
+    this.settle(item, { status: 'failed', error }, ownSpan);
+  }
+
+  /** A parked event gets a pending outcome, which is how a repeat of it is recognised. */
+  park(item: Item, actor: string, isUrgent: boolean): void {
+    this.parked.push({ item, actor, isUrgent });
+    this.settle(item, { status: 'pending' });
+  }
+
+  unpark(sequence: number): void {
+    this.unparked.push(sequence);
+  }
+
+  send(delivery: Delivery): void {
+    getOrCreate(this.mail, partitionOf(delivery.key, this.#partitionCount), () => []).push(delivery);
+  }
+
+  setTimer(timer: TimerWrite): void {
+    getOrCreate(this.timers, timer.actor, () => new Map()).set(timer.name, timer);
+  }
+
+  cancelTimer(actor: string, name: string): void {
+    getOrCreate(this.timers, actor, () => new Map()).set(name, null);
+  }
+
+  /** Drops its timers. Its effects still run, but their results go nowhere. */
+  forgetActor(actor: string): void {
+    this.timers.delete(actor);
+    this.forgottenActors.push(actor);
+  }
+
+  startEffect(partition: number, delivery: Delivery): void {
+    this.startedEffects.push({ partition, delivery });
+  }
+
+  publish(channel: string, eventJson: string, traceparent: string | undefined): void {
+    this.frames.add(channel, eventJson, isSampled(traceparent) ? traceparent : undefined);
+  }
+
+  countEnding(actorType: string, status: string): void {
+    const counts = getOrCreate(this.endings, actorType, (): Record<string, number> => ({}));
+    counts[status] = (counts[status] ?? 0) + 1;
+  }
+}

@@ -1,0 +1,81 @@
+// Calls the adopter's handler for one delivery and records how it ended.
+import { isPromise } from 'node:util/types';
+import { SYNC_REMEDY } from '../../api/check-definition.ts';
+import type { RunnableActor } from '../../api/define-actor.ts';
+import { DefinitionError, toError } from '../../platform/errors.ts';
+import { childTraceparent } from '../../platform/telemetry/spans.ts';
+import { decode, encode } from '../../protocol/codec.ts';
+import type { Outcome } from '../../protocol/envelope.ts';
+import { isSampled } from '../../protocol/traceparent.ts';
+import type { Delivery, Failure, Item, ResultPayload } from '../../store/delivery.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { Turn } from './turn.ts';
+import { TurnContext } from './turn-context.ts';
+
+function findMismatch(actor: RunnableActor, { kind, message, payload }: Delivery): Failure | undefined {
+  const unknown = (): Failure => ({ code: 'unknown_message', message: `"${actor.name}" takes no "${message}".` });
+  if (kind === 'result') return actor.effects.has(message) ? undefined : unknown();
+  const type = actor.messages.get(message);
+  if (!type) return unknown();
+  const fault = type.check(payload);
+  return fault && { code: 'invalid_payload', message: `payload${fault.path} ${fault.problem}.` };
+}
+
+// A handler may run again, and its message may become a dead letter, so it changes only a copy.
+function copyOf(payload: unknown): unknown {
+  if (typeof payload !== 'object' || payload === null) return payload;
+  const isFlat = payload.constructor === Object && Object.values(payload).every((value) => typeof value !== 'object');
+  return isFlat ? { ...payload } : decode(encode(payload));
+}
+
+function call(actor: RunnableActor, { kind, message, payload }: Delivery, context: TurnContext): unknown {
+  if (kind !== 'result') return actor.handlers.get(message)?.(context, copyOf(payload));
+  const { input, value, failure } = copyOf(payload) as ResultPayload;
+  const effect = actor.effects.get(message);
+  return failure ? effect?.failed?.(context, failure, input) : effect?.done?.(context, value, input);
+}
+
+function run(
+  actor: RunnableActor,
+  item: Item,
+  turn: Turn,
+  around: Surroundings,
+  traceparent?: string,
+): Outcome | Failure {
+  const context = new TurnContext(actor, item, turn, around, traceparent);
+  const undo = turn.savepoint();
+  let thrown: Error | undefined;
+  around.marker.begin(item.delivery.id);
+  try {
+    const returned = call(actor, item.delivery, context);
+    if (isPromise(returned)) {
+      returned.catch(() => {});
+      throw new DefinitionError(`Actor "${actor.name}"`, 'a handler returned a promise', SYNC_REMEDY);
+    }
+    if (!context.rejection) {
+      context.save();
+      return { status: 'applied', result: context.result };
+    }
+  } catch (error) {
+    if (!context.rejection) thrown = toError(error);
+  } finally {
+    around.marker.end();
+    context.close();
+  }
+  undo();
+  if (thrown) return { code: 'handler_threw', message: String(thrown.message), stack: thrown.stack };
+  return { status: 'rejected', error: context.rejection };
+}
+
+export function handle(actor: RunnableActor | undefined, item: Item, turn: Turn, around: Surroundings): void {
+  const { delivery } = item;
+  const ownSpan = isSampled(delivery.traceparent) ? childTraceparent(delivery.traceparent) : undefined;
+  const ending: Outcome | Failure = actor
+    ? (around.condemned.get(delivery.id) ??
+      findMismatch(actor, delivery) ??
+      run(actor, item, turn, around, ownSpan ?? delivery.traceparent))
+    : { code: 'unknown_message', message: `No actor is named "${delivery.actor}".` };
+
+  if (ownSpan) turn.intend((plan) => plan.traces.add(item, ownSpan, ending, turn.writes.keys()));
+  turn.intend((plan) => ('status' in ending ? plan.settle(item, ending, ownSpan) : plan.fail(item, ending, ownSpan)));
+}

@@ -1,0 +1,284 @@
+import type { ActorContext, Entries } from '../../api/actor-context.ts';
+import type { ActorType, Source } from '../../api/actor-type.ts';
+import { PLAIN_REMEDY } from '../../api/check-definition.ts';
+import type { RunnableActor } from '../../api/define-actor.ts';
+import { DefinitionError } from '../../platform/errors.ts';
+import type { Labels, Metric } from '../../platform/telemetry/measurements.ts';
+import { type Caller, ENVELOPE_VERSION } from '../../protocol/envelope.ts';
+import { childEnvelopeId } from '../../protocol/ids.ts';
+import { findFault, keyProblem } from '../../protocol/plain-data.ts';
+import type { ChannelEvent } from '../../store/channels.ts';
+import { type Delivery, EXPIRE_TIMER, type Item } from '../../store/delivery.ts';
+import { entryName, packEntry, STATE, unpackEntry, versionOf } from '../../store/entries.ts';
+import { MAX_BATCH_WEIGHT } from '../commits/batch-budget.ts';
+import { webhookBody } from '../effects/webhooks.ts';
+import { changeControl } from './control.ts';
+import { cancelTimer, destroy, release, setTimer } from './lifecycle.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { Turn } from './turn.ts';
+
+const MAX_VALUE_BYTES = 256 * 1024;
+const MAX_OPERATIONS = 10_000;
+const OPERATION_WEIGHT = 300;
+const MAX_TURN_BYTES = MAX_BATCH_WEIGHT / 8;
+const LATEST_DUE_AT = 2 ** 47;
+const NO_RULES = Object.freeze({});
+const UNREAD = Symbol('unread');
+/** Not an Error, as a rejection needs no stack. */
+const REJECTED = Symbol('The message was rejected. Let this pass through the handler.');
+
+/** The context of one handler call. It checks all that it is given, so that nothing can poison the batch. */
+export class TurnContext implements ActorContext {
+  readonly entries: Record<string, Entries<unknown>> = {};
+  result: unknown;
+  rejection: { code: string; message: string } | undefined;
+  readonly #actor: RunnableActor;
+  readonly #item: Item;
+  readonly #turn: Turn;
+  readonly #around: Surroundings;
+  readonly #traceparent: string | undefined;
+  #state: unknown = UNREAD;
+  #childCount = 0;
+  #operationCount = 0;
+  #packedBytes = 0;
+  #needsToExist = false;
+  #isDestroyed = false;
+  #isClosed = false;
+
+  constructor(actor: RunnableActor, item: Item, turn: Turn, around: Surroundings, traceparent: string | undefined) {
+    this.#actor = actor;
+    this.#item = item;
+    this.#turn = turn;
+    this.#around = around;
+    this.#traceparent = traceparent;
+    for (const name in actor.collections) this.entries[name] = this.#open(actor.collections[name] as Source);
+  }
+
+  get key(): string {
+    return this.#item.delivery.key;
+  }
+
+  get now(): number {
+    return this.#around.now;
+  }
+
+  get acceptedAt(): number {
+    return this.#item.delivery.acceptedAt;
+  }
+
+  get caller(): Caller {
+    const { caller, kind } = this.#item.delivery;
+    if (caller) return caller;
+    // Only an event has an outcome that would tell anyone of a rejection.
+    if (kind === 'event') this.reject('caller_required', 'This message needs a caller.');
+    throw this.#mistake(
+      `it reads the caller of a ${kind}, which has none`,
+      'Put the user in the payload or the state.',
+    );
+  }
+
+  get hasCaller(): boolean {
+    return this.#item.delivery.caller !== undefined;
+  }
+
+  get rules(): Record<string, unknown> {
+    return this.#item.delivery.rules ?? NO_RULES;
+  }
+
+  get state(): unknown {
+    if (this.#state === UNREAD) {
+      const stored = this.#turn.read(STATE);
+      this.#state = stored ? this.#actor.state.read(stored) : this.#copy('state', this.#actor.initialState());
+    }
+    return this.#state;
+  }
+
+  set state(state: unknown) {
+    this.#state = state;
+  }
+
+  newId(): string {
+    return childEnvelopeId(this.#item.delivery.id, `${this.#turn.actor}/${this.#childCount++}`);
+  }
+
+  reply(result: unknown): void {
+    this.#count();
+    this.result = this.#copy('the result', result);
+  }
+
+  reject(code: string, message: string): never {
+    this.rejection ??= { code: String(code), message: String(message) };
+    throw REJECTED;
+  }
+
+  publish(channel: string, event: ChannelEvent): void {
+    this.#checkKey('a channel', channel);
+    this.#checkKey("an event's kind", event?.kind);
+    this.#pack('the event', event);
+    const json = JSON.stringify(event);
+    this.#turn.intend((plan) => plan.publish(channel, json, this.#traceparent));
+    for (const { name, kinds } of this.#around.webhooks) {
+      if (!kinds.includes(event.kind) && !kinds.includes('*')) continue;
+      const delivery = this.#child('webhook', this.#actor, this.key, name, webhookBody(channel, event, this.now));
+      // Numbered apart, so that adding an endpoint changes no other id.
+      delivery.id = childEnvelopeId(this.#item.delivery.id, `${this.#turn.actor}/${this.#operationCount}/${name}`);
+      this.#turn.intend((plan) => plan.startEffect(this.#item.partition, delivery));
+    }
+  }
+
+  send(recipient: object, key: string, message: string, payload: unknown): void {
+    this.#checkKey('an actor key', key);
+    const actor = this.#around.actors.get((recipient as ActorType).name);
+    if (!actor) {
+      throw this.#mistake(
+        `it sends to "${(recipient as ActorType).name}"`,
+        'List that actor in a feature of the config.',
+      );
+    }
+    const delivery = this.#message('send', actor, key, message, payload);
+    this.#turn.intend((plan) => plan.send(delivery));
+  }
+
+  setTimer(name: string, dueAt: number, message: string, payload: unknown): void {
+    this.#checkTimerName(name);
+    const dueAtMs = Math.max(0, Math.ceil(dueAt));
+    if (!(dueAtMs < LATEST_DUE_AT)) throw this.#mistake(`a timer is due at ${dueAt}`, 'Use context.now + a delay.');
+    // A timer starts no trace and continues none, or a repeating one would make an endless trace.
+    const delivery = { ...this.#message('timer', this.#actor, this.key, message, payload), traceparent: undefined };
+    this.#needsToExist = true;
+    setTimer(this.#turn, this.#item, name, dueAtMs, { ...delivery, acceptedAt: dueAtMs });
+  }
+
+  cancelTimer(name: string): void {
+    this.#checkTimerName(name);
+    cancelTimer(this.#turn, name);
+  }
+
+  start(effect: string, input: unknown, options?: { hold?: boolean }): void {
+    this.#count();
+    if (!this.#actor.effects.has(effect)) throw this.#mistake(`it starts "${effect}"`, 'Declare it under "effects".');
+    const delivery = this.#child('effect', this.#actor, this.key, effect, this.#copy("the effect's input", input));
+    delivery.id = this.newId();
+    if (options?.hold) changeControl(this.#turn, ({ holds }) => ({ holds: [...holds, delivery.id] }));
+    this.#turn.intend((plan) => plan.startEffect(this.#item.partition, delivery));
+  }
+
+  release(): void {
+    this.#count();
+    release(this.#turn, this.#item);
+  }
+
+  destroy(): void {
+    this.#isDestroyed = true;
+  }
+
+  measure(metric: Metric, labels: Labels = {}, value = 1): void {
+    this.#count();
+    const isValid =
+      Number.isFinite(value) && value >= 0 && Object.keys(labels).every((name) => metric.labels.includes(name));
+    if (!isValid)
+      throw this.#mistake(`it measures ${metric.name} wrongly`, 'Use its own labels and a value from 0 up.');
+    const measured = this.#copy('a label', labels);
+    this.#turn.intend((plan) => plan.measurements.measure(metric.name, measured, value));
+  }
+
+  /** Called when the handler has returned. An actor that has stored nothing leaves no row behind. */
+  save(): void {
+    const { version, expireAfterMs } = this.#actor;
+    if (this.#isDestroyed) return destroy(this.#turn, this.#item);
+    const stored = this.#turn.read(STATE);
+    const isCurrent = stored !== null && versionOf(stored) === version;
+    if (this.#state !== UNREAD || (this.#needsToExist && !isCurrent)) {
+      const packed = this.#pack('state', this.state);
+      const unchanged = isCurrent
+        ? stored
+        : packEntry(version, stored ? this.#actor.state.read(stored) : this.#actor.initialState());
+      if (!packed.equals(unchanged) || (this.#needsToExist && !isCurrent)) this.#turn.write(STATE, packed);
+    }
+    if (expireAfterMs && this.#turn.read(STATE)) {
+      const delivery = this.#child('expire', this.#actor, this.key, EXPIRE_TIMER, null);
+      setTimer(this.#turn, this.#item, EXPIRE_TIMER, this.now + expireAfterMs, { ...delivery, traceparent: undefined });
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  #open(source: Source): Entries<unknown> {
+    const nameOf = (key: string) => {
+      this.#checkKey('an entry key', key);
+      return entryName(source.collection, key);
+    };
+    return {
+      get: (key) => {
+        const stored = this.#turn.read(nameOf(key));
+        return stored ? source.read(stored) : undefined;
+      },
+      has: (key) => this.#turn.read(nameOf(key)) !== null,
+      set: (key, value) => {
+        if (value === undefined) throw this.#mistake(`it sets an entry to undefined`, 'Use delete, or store null.');
+        this.#turn.write(nameOf(key), this.#pack(`an entry of ${source.collection}`, value));
+        this.#needsToExist = true;
+      },
+      delete: (key) => this.#turn.write(nameOf(key), null),
+    };
+  }
+
+  #message(kind: 'send' | 'timer', actor: ActorType, key: string, message: string, payload: unknown): Delivery {
+    const type = actor.messages.get(message);
+    if (!type) throw this.#mistake(`"${actor.name}" takes no message "${message}"`, 'Declare it under "messages".');
+    const copy = this.#copy('the payload', payload);
+    const fault = type.check(copy);
+    if (fault) throw this.#mistake(`payload${fault.path} of "${message}" ${fault.problem}`, 'Match its schema.');
+    return { ...this.#child(kind, actor, key, message, copy), id: this.newId() };
+  }
+
+  #child(kind: Delivery['kind'], actor: ActorType, key: string, message: string, payload: unknown): Delivery {
+    const { id, caller, causedBy: earlier } = this.#item.delivery;
+    const causedBy = kind === 'timer' || kind === 'expire' ? undefined : (caller?.id ?? earlier);
+    const stamp = { acceptedAt: this.now, actorVersion: actor.version, traceparent: this.#traceparent };
+    return { v: ENVELOPE_VERSION, kind, id, actor: actor.name, key, message, payload, causedBy, ...stamp };
+  }
+
+  #pack(what: string, value: unknown): Buffer {
+    const fault = findFault(value);
+    if (fault) throw this.#mistake(`${what}${fault.path} ${fault.problem}`, PLAIN_REMEDY);
+    const packed = packEntry(this.#actor.version, value);
+    this.#packedBytes += packed.length;
+    this.#around.load.weight += packed.length;
+    if (this.#packedBytes > MAX_TURN_BYTES)
+      throw this.#mistake(`one turn produced over ${MAX_TURN_BYTES} bytes`, 'Go on in a message to itself.');
+    if (packed.length <= MAX_VALUE_BYTES) return packed;
+    throw this.#mistake(`${what} is over ${MAX_VALUE_BYTES} bytes`, 'Spread it over the entries of a collection.');
+  }
+
+  // The handler may go on to change what it passed.
+  #copy<Value>(what: string, value: Value): Value {
+    return value === undefined ? value : unpackEntry<Value>(this.#pack(what, value))[1];
+  }
+
+  #checkTimerName(name: string): void {
+    this.#checkKey("a timer's name", name);
+    if (name.startsWith('$'))
+      throw this.#mistake(`a timer is named "${name}"`, 'Names that start with $ are reserved.');
+  }
+
+  #checkKey(what: string, key: string): void {
+    this.#count();
+    const problem = keyProblem(key);
+    if (problem) throw this.#mistake(`${what} ${problem}`, "Limit it in the message's schema.");
+  }
+
+  #count(): void {
+    if (this.#isClosed)
+      throw this.#mistake('its context was used after the handler returned', 'Use an effect or a timer.');
+    this.#around.load.weight += OPERATION_WEIGHT;
+    if (++this.#operationCount <= MAX_OPERATIONS) return;
+    throw this.#mistake(`one turn made over ${MAX_OPERATIONS} reads and intents`, 'Go on in a message to itself.');
+  }
+
+  #mistake(problem: string, remedy: string): DefinitionError {
+    return new DefinitionError(`Actor "${this.#actor.name}"`, problem, remedy);
+  }
+}

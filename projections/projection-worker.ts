@@ -1,0 +1,191 @@
+import type { Projection } from '../api/define-projection.ts';
+import { type Clock, preciseNow } from '../platform/clock.ts';
+import { storableText } from '../platform/database/columns.ts';
+import type { Database } from '../platform/database/database.ts';
+import { withDeadline } from '../platform/deadline.ts';
+import { toError } from '../platform/errors.ts';
+import type { SharedCache } from '../platform/shared/shared-tier.ts';
+import type { Logger } from '../platform/telemetry/logger.ts';
+import type { StepReport } from '../platform/telemetry/telemetry.ts';
+import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
+import { packHints } from '../store/hints.ts';
+import { sourcesOf } from './change-set.ts';
+import { type ListedCopy, listCopies, requestCopy } from './copies.ts';
+import { type Followed, follow, type Projecting } from './follow.ts';
+import { PageWarmer } from './page-warmer.ts';
+import { type Progress, stepFill } from './rebuild.ts';
+import { planTasks, type Task } from './tasks.ts';
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+
+export interface ProjectorInput {
+  /** The projections that this worker runs. */
+  names: string[];
+  changedSources: Set<string>;
+  /** Look in the database for work that no hint announced. */
+  poll: boolean;
+  /** Tasks that took a worker down, with the reason. They are left out for now. */
+  suspended: Map<string, string>;
+}
+
+export interface ProjectorResult {
+  changeCount: number;
+  hasMore: boolean;
+  /** A rebuild has moved on, so the next step should look at the copies again. */
+  wantsPoll: boolean;
+  report: StepReport;
+}
+
+export interface ProjectorServices {
+  db: Database;
+  cache: SharedCache;
+  projections: ReadonlyMap<string, Projection>;
+  channelHistory: number;
+  clock: Clock;
+  logger: Logger;
+}
+
+interface Standing {
+  task: Task;
+  running?: Promise<void>;
+  failureCount: number;
+  retryAt: number;
+  error?: string;
+  /** Seen to move, or to have nothing to do, since the last report. */
+  isSound: boolean;
+}
+
+const emptyResult = (): ProjectorResult => ({
+  changeCount: 0,
+  hasMore: false,
+  wantsPoll: false,
+  report: { hints: [], spans: [], measurements: [] },
+});
+
+/** Runs projections in one worker. Each copy has its own transactions, so one that fails or is slow holds up no other. */
+export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
+  readonly #services: ProjectorServices;
+  readonly #host: StepperHost;
+  readonly #warmer: PageWarmer;
+  #standings = new Map<string, Standing>();
+  #result = emptyResult();
+  #patienceMs: number | undefined;
+
+  constructor(services: ProjectorServices, host: StepperHost) {
+    this.#services = services;
+    this.#host = host;
+    this.#warmer = new PageWarmer(services.db, services.cache, services.clock, services.logger);
+  }
+
+  /** A task that takes longer then goes on in the background, and reports with a later step. Otherwise steps wait. */
+  withPatience(patienceMs: number): this {
+    this.#patienceMs = patienceMs;
+    return this;
+  }
+
+  async step({ names, changedSources, poll, suspended }: ProjectorInput): Promise<ProjectorResult> {
+    const copies = poll || this.#standings.size === 0 ? await this.#survey(names) : [];
+    const started: Promise<void>[] = [];
+    for (const standing of this.#standings.values()) {
+      const { task } = standing;
+      task.isDue ||= task.kind === 'follow' && sourcesOf(task.projection).some((source) => changedSources.has(source));
+      standing.error = suspended.get(task.id) ?? standing.error;
+      if (!task.isDue || standing.running || suspended.has(task.id) || performance.now() < standing.retryAt) continue;
+      standing.running = this.#advance(standing).finally(() => (standing.running = undefined));
+      started.push(standing.running);
+    }
+    const ended = Promise.all(started);
+    await (this.#patienceMs ? withDeadline(ended, this.#patienceMs) : ended).catch(() => {
+      for (const running of started) void running.then(() => this.#host.wake());
+    });
+    // If the database is away, the next survey says so. This step's hints must still go out.
+    for (const copy of copies) if (copy.live) await this.#report(copy).catch(() => {});
+    const result = this.#result;
+    this.#result = emptyResult();
+    return result;
+  }
+
+  async close(): Promise<void> {
+    for (const { running } of this.#standings.values()) await running;
+    await this.#warmer.stop();
+  }
+
+  async #survey(names: readonly string[]): Promise<ListedCopy[]> {
+    const { db, projections, clock } = this.#services;
+    const copies = await listCopies(db);
+    const tasks = names.flatMap((name) => planTasks(projections.get(name) as Projection, copies, clock()));
+    this.#standings = new Map(
+      tasks.map((task) => {
+        const standing = this.#standings.get(task.id) ?? { task, failureCount: 0, retryAt: 0, isSound: false };
+        return [task.id, Object.assign(standing, { task }, task.isDue ? {} : { error: undefined, isSound: true })];
+      }),
+    );
+    return copies;
+  }
+
+  async #report({ projection, error: reported }: ListedCopy): Promise<void> {
+    const own = [...this.#standings.values()].filter(({ task }) => task.projection.name === projection);
+    const error = own.findLast((standing) => standing.error)?.error ?? null;
+    // Another node's report stands until this one sees the work get done.
+    const isKnown = error !== null || own.every(({ isSound }) => isSound);
+    for (const standing of own) standing.isSound = false;
+    if (own.length === 0 || !isKnown || error === reported) return;
+    await this.#services.db.query(
+      `insert into hubbub.projection_reports (projection, error) values ($1, $2)
+       on conflict (projection) do update set error = excluded.error`,
+      [projection, error],
+    );
+  }
+
+  async #advance(standing: Standing): Promise<void> {
+    const { task } = standing;
+    task.isDue = false;
+    try {
+      const progress = await this.#perform(task);
+      if (progress === 'waiting') return;
+      Object.assign(standing, { failureCount: 0, error: undefined, isSound: true });
+      standing.task.isDue ||= progress === 'moved';
+      this.#result.hasMore ||= progress === 'moved';
+      this.#result.wantsPoll ||= progress === 'done' && task.kind !== 'follow';
+    } catch (thrown) {
+      const error = toError(thrown);
+      const about = { projection: task.projection.name };
+      standing.task.isDue = true;
+      standing.error = storableText(String(error.message) || error.name);
+      standing.retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** ++standing.failureCount, LONGEST_RETRY_MS);
+      this.#services.logger.warn({ err: error, ...about }, 'a projection failed and will try again');
+      this.#result.report.measurements.push(['hubbub_projection_errors_total', about, 1]);
+    }
+  }
+
+  async #perform(task: Task): Promise<Progress> {
+    const { db, clock, channelHistory } = this.#services;
+    const { projection } = task;
+    const projecting: Projecting = { projection, clock, channelHistory, marker: this.#host.marker };
+    if (task.kind === 'request') return requestCopy(db, projection, task.purpose).then(() => 'done');
+    if (task.kind === 'fill') return stepFill(db, projecting, task.copy);
+    const startedAt = preciseNow();
+    const followed = await db.transaction((tx) => follow(tx, projecting, task.copy));
+    this.#account(projection, followed, startedAt);
+    if (followed.page.hasMore) return 'moved';
+    return followed.page.advance.length > 0 ? 'done' : 'waiting';
+  }
+
+  #account({ name }: Projection, { page, frames, spans, warmings }: Followed, startedAt: number): void {
+    if (page.changes.count === 0) return;
+    const { report } = this.#result;
+    const endedAt = preciseNow();
+    const attributes = { 'messaging.batch.message_count': page.changes.count };
+    this.#result.changeCount += page.changes.count;
+    report.hints.push(...packHints({ frames }));
+    for (const span of spans)
+      report.spans.push({ ...span, name: `project ${name}`, kind: 'consumer', startedAt, endedAt, attributes });
+    const visibleSeconds = Math.max(0, this.#services.clock() - page.oldestAcceptedAt) / 1000;
+    report.measurements.push(
+      ['hubbub_batch_size', { stage: 'projection' }, page.changes.count],
+      ['hubbub_visible_seconds', { projection: name }, visibleSeconds],
+    );
+    this.#warmer.add(warmings);
+  }
+}

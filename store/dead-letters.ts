@@ -1,0 +1,144 @@
+// What an operator does with dead letters: find, redrive and discard them.
+import type { Database, Sql } from '../platform/database/database.ts';
+import { groupBy } from '../platform/maps.ts';
+import { mailStatements } from '../processor/commits/commit-statements.ts';
+import { decodeEvent } from '../processor/inputs/log-input.ts';
+import { decode, encode } from '../protocol/codec.ts';
+import { partitionOf } from '../protocol/partitioner.ts';
+import type { Delivery } from './delivery.ts';
+
+const LETTERS_PER_STEP = 500;
+const BYTES_PER_STEP = 4 * 2 ** 20;
+/** What an actor arranged for itself. Events and sends are others', and meet a new actor as any later message does. */
+const ACTORS_OWN: readonly Delivery['kind'][] = ['effect', 'result', 'timer'];
+
+/** A dead letter matches if it meets every part that is given. */
+export interface DeadLetterFilter {
+  ids?: number[];
+  code?: string;
+  actor?: string;
+  key?: string;
+  message?: string;
+  /** Bounds on the id, for going through them in steps. */
+  after?: number;
+  upTo?: number;
+}
+
+export interface DeadLetter {
+  id: number;
+  partition: number;
+  failedAt: number;
+  code: string;
+  error: string;
+  traceId: string | null;
+  actor: string | null;
+  key: string | null;
+  message: string | null;
+}
+
+const COLUMNS = `id, partition, failed_at as "failedAt", code, error, trace_id as "traceId",
+  actor_type as actor, actor_key as key, message`;
+const MATCHING = `from hubbub.dead_letters where ($1::bigint[] is null or id = any($1))
+  and ($2::text is null or code = $2) and ($3::text is null or actor_type = $3)
+  and ($4::text is null or actor_key = $4) and ($5::text is null or message = $5)
+  and id > $6 and id <= $7 order by id`;
+
+function paramsOf({ ids, code, actor, key, message, after = 0, upTo = Number.MAX_SAFE_INTEGER }: DeadLetterFilter) {
+  return [ids, code, actor, key, message, after, upTo].map((value) => value ?? null);
+}
+
+/** Oldest first. */
+export function listDeadLetters(sql: Sql, filter: DeadLetterFilter, limit: number): Promise<DeadLetter[]> {
+  return sql.query(`select ${COLUMNS} ${MATCHING} limit $8`, [...paramsOf(filter), limit]);
+}
+
+export async function loadDeadLetter(sql: Sql, id: number) {
+  const [row] = await sql.query<DeadLetter & { stack: string | null; delivery: Buffer | null; raw: Buffer | null }>(
+    `select ${COLUMNS}, stack, delivery, raw from hubbub.dead_letters where id = $1`,
+    [id],
+  );
+  return row && { ...row, delivery: row.delivery && decode<Delivery>(row.delivery) };
+}
+
+/** It reads through all dead letters, so ask only when the outcome gives a reason to. */
+export async function findDeadLetter(sql: Sql, envelopeId: string): Promise<DeadLetter | undefined> {
+  const rows = await sql.query<DeadLetter & { delivery: Buffer }>(
+    `select ${COLUMNS}, delivery from hubbub.dead_letters where position($1::bytea in delivery) > 0 order by id limit 100`,
+    [Buffer.concat([Buffer.from(encode('id')), encode(envelopeId)])],
+  );
+  // Another message's payload may name the id as well.
+  const found = rows.find(({ delivery }) => decode<Delivery>(delivery).id === envelopeId);
+  if (!found) return undefined;
+  const { delivery: _, ...letter } = found;
+  return letter;
+}
+
+export interface Step {
+  count: number;
+  /** Dead letters that still do not decode. */
+  keptCount: number;
+  /** Narrows the same filter to what is left. Letters that fail anew meanwhile are not part of it. */
+  rest: { after: number; upTo: number } | undefined;
+}
+
+/** Locks the oldest matches. A second operator waits here and then finds them gone, which also keeps their order. */
+async function claim(tx: Sql, filter: DeadLetterFilter): Promise<{ ids: number[]; rest: Step['rest'] }> {
+  const [newest] = await tx.query<{ id: number | null }>('select max(id) as id from hubbub.dead_letters');
+  const upTo = filter.upTo ?? newest?.id ?? 0;
+  const rows = await tx.query<{ id: number; bytes: number }>(
+    `select id, octet_length(coalesce(delivery, raw, '')) as bytes ${MATCHING} limit ${LETTERS_PER_STEP} for update`,
+    paramsOf({ ...filter, upTo }),
+  );
+  const ids: number[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    if (bytes >= BYTES_PER_STEP) break;
+    ids.push(row.id);
+    bytes += row.bytes;
+  }
+  const mayHaveMore = ids.length < rows.length || ids.length === LETTERS_PER_STEP;
+  return { ids, rest: mayHaveMore ? { after: ids.at(-1) as number, upTo } : undefined };
+}
+
+const remove = (tx: Sql, ids: number[]) =>
+  tx.query('delete from hubbub.dead_letters where id = any($1::bigint[])', [ids]);
+
+export function discardSome(db: Database, filter: DeadLetterFilter): Promise<Step> {
+  return db.transaction(async (tx) => {
+    const { ids, rest } = await claim(tx, filter);
+    await remove(tx, ids);
+    return { count: ids.length, keptCount: 0, rest };
+  });
+}
+
+function decodeAgain(raw: Buffer, now: number): Delivery | undefined {
+  try {
+    return decodeEvent(raw, now);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Moves dead letters into the mail of their keys' partitions, and names those partitions. */
+export function redriveSome(db: Database, filter: DeadLetterFilter, partitionCount: number, now: number) {
+  return db.transaction(async (tx): Promise<Step & { partitions: number[] }> => {
+    const { ids, rest } = await claim(tx, filter);
+    const rows = await tx.query<{ id: number; delivery: Buffer | null; raw: Buffer; isOrphan: boolean }>(
+      'select id, delivery, raw, is_orphan as "isOrphan" from hubbub.dead_letters where id = any($1::bigint[]) order by id',
+      [ids],
+    );
+    const readable = rows.flatMap((row) => {
+      const delivery = row.delivery ? decode<Delivery>(row.delivery) : decodeAgain(row.raw, now);
+      if (delivery && row.isOrphan && ACTORS_OWN.includes(delivery.kind)) delivery.isOrphan = true;
+      return delivery ? [{ id: row.id, delivery }] : [];
+    });
+    const deliveries = readable.map(({ delivery }) => delivery);
+    const mail = groupBy(deliveries, ({ key }) => partitionOf(key, partitionCount));
+    await remove(
+      tx,
+      readable.map(({ id }) => id),
+    );
+    for (const { text, params } of mailStatements(mail)) await tx.query(text, params);
+    return { count: readable.length, keptCount: ids.length - readable.length, rest, partitions: [...mail.keys()] };
+  });
+}

@@ -1,0 +1,49 @@
+import type { EffectFailure } from '../api/define-effect.ts';
+import type { Envelope } from '../protocol/envelope.ts';
+import type { FailureCode } from '../protocol/errors.ts';
+
+/**
+ * An envelope inside the processor, as it is stored in mail, timers, effects, parked messages and dead letters.
+ * Only an `event` has an outcome. For `effect` and `result`, `message` names the effect; for `webhook`, the endpoint.
+ */
+export interface Delivery extends Envelope {
+  kind: 'event' | 'send' | 'timer' | 'effect' | 'webhook' | 'result' | 'expire' | 'resume';
+  /** The user whose event led to it, so that their erasure finds it. A timer belongs to its actor, and has none. */
+  causedBy?: string;
+  /** Set on a dead letter whose actor was deleted. Redriven, it must not bring that actor back. */
+  isOrphan?: boolean;
+}
+
+export interface ResultPayload {
+  effectId: string;
+  input: unknown;
+  value?: unknown;
+  failure?: EffectFailure;
+}
+
+/** A delivery in a batch, with where it came from. */
+export interface Item {
+  delivery: Delivery;
+  partition: number;
+  from: 'log' | 'mail' | 'parked' | 'timer' | 'effect';
+  parkedSequence?: number;
+  timer?: { name: string; dueAt: number };
+  /** For the `resume` of an actor that is being deleted: the next of its entries. */
+  purge?: { entries: { entry: string; value: Buffer }[]; isLast: boolean };
+}
+
+export interface Failure {
+  code: FailureCode;
+  message: string;
+  stack?: string;
+}
+
+/** Carries on with an actor's parked messages or its deletion. */
+export const RESUME_TIMER = '$resume';
+export const EXPIRE_TIMER = '$expire';
+/** Added to the due time of a timer whose actor cannot take it yet, and taken off once it can. */
+export const DEFERRED = 2 ** 52;
+
+export function effectName({ kind, actor, message }: Pick<Delivery, 'kind' | 'actor' | 'message'>): string {
+  return kind === 'webhook' ? `webhook/${message}` : `${actor}.${message}`;
+}

@@ -1,0 +1,92 @@
+import type { Source } from '../api/actor-type.ts';
+import { columns } from '../platform/database/columns.ts';
+import type { Sql } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
+import { decode, encode } from '../protocol/codec.ts';
+
+export const STATE = '$state';
+
+export const actorName = (type: string, key: string): string => `${type}/${key}`;
+export const entryName = (collection: string, key: string): string =>
+  collection === STATE ? STATE : `${collection}/${key}`;
+export const sourceName = (source: Pick<Source, 'actorType' | 'collection'>): string =>
+  `${source.actorType}/${source.collection}`;
+
+/** Takes an actor's or an entry's name apart. Types and collections have no slash; keys may. */
+export function splitName(name: string): [prefix: string, key: string] {
+  const slash = name.indexOf('/');
+  return slash < 0 ? [name, ''] : [name.slice(0, slash), name.slice(slash + 1)];
+}
+
+/** Every actor of a type sorts after the first bound and before the second. */
+export const actorRange = (type: string): [string, string] => [`${type}/`, `${type}0`];
+
+export const packEntry = (version: number, value: unknown): Buffer => encode([version, value]);
+export const unpackEntry = <Value = unknown>(stored: Uint8Array) => decode<[version: number, value: Value]>(stored);
+
+/** Read for every message, so the usual case, a one-byte integer after the array's header, skips decoding. */
+export function versionOf(stored: Buffer): number {
+  const first = stored.readUInt8(1);
+  return first < 0x80 ? first : unpackEntry(stored)[0];
+}
+
+/** Thrown on reading a value that newer code wrote. */
+export class NeedsNewerCode extends Error {
+  override name = 'NeedsNewerCode';
+}
+
+export interface EntryAddress {
+  actor: string;
+  entry: string;
+}
+
+function entryLoader(condition = '') {
+  // The limit makes each lookup use the index, however small the planner believes the table to be.
+  const text = prepared(`select wanted.place::int, found.value
+    from unnest($1::text[], $2::text[]) with ordinality as wanted(actor, entry, place), lateral (
+      select value from hubbub.entries found where actor = wanted.actor and entry = wanted.entry ${condition} limit 1) found`);
+  return async (sql: Sql, addresses: readonly EntryAddress[]): Promise<(Buffer | undefined)[]> => {
+    const rows = await sql.query<{ place: number; value: Buffer }>(
+      text,
+      columns(
+        addresses,
+        (address) => address.actor,
+        (address) => address.entry,
+      ),
+    );
+    const values = new Array<Buffer | undefined>(addresses.length).fill(undefined);
+    for (const { place, value } of rows) values[place - 1] = value;
+    return values;
+  };
+}
+
+/** The stored values in the order asked for. */
+export const loadEntries = entryLoader();
+
+export interface EntryKey {
+  actorKey: string;
+  /** Left out for an actor's state. */
+  key?: string;
+}
+
+export const addressOf = (source: Source, { actorKey, key = '' }: EntryKey): EntryAddress => ({
+  actor: actorName(source.actorType, actorKey),
+  entry: entryName(source.collection, key),
+});
+
+/** From one snapshot. An actor that is being deleted has lost its state, so its entries are already absent. */
+export const loadLiveEntries = entryLoader(
+  `and (found.entry = '${STATE}' or (select true from hubbub.entries where actor = found.actor and entry = '${STATE}'))`,
+);
+
+export async function readSource<Value>(
+  sql: Sql,
+  source: Source<Value>,
+  keys: readonly EntryKey[],
+): Promise<(Value | undefined)[]> {
+  const stored = await loadLiveEntries(
+    sql,
+    keys.map((key) => addressOf(source, key)),
+  );
+  return stored.map((value) => value && source.read(value));
+}

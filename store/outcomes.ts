@@ -1,0 +1,72 @@
+import { bulk } from '../platform/database/bulk.ts';
+import { columns } from '../platform/database/columns.ts';
+import type { Sql } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
+import { decode, detach, encode } from '../protocol/codec.ts';
+import type { Outcome } from '../protocol/envelope.ts';
+import type { EventPlace } from '../protocol/ids.ts';
+
+const OUTCOMES_PER_STEP = 20_000;
+/** The hour of a pending outcome. */
+export const NEVER_EXPIRES = 2 ** 31 - 1;
+
+export interface StoredOutcome extends Outcome {
+  traceId?: string;
+  /** Only beside a result or an error, which that user's erasure must blank. */
+  sentBy?: string;
+}
+
+/** The commonest outcome takes no space. */
+export function packOutcome(outcome: StoredOutcome): Buffer | null {
+  const isBare = outcome.status === 'applied' && outcome.result === undefined && outcome.traceId === undefined;
+  return isBare ? null : encode(outcome);
+}
+
+export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Promise<(StoredOutcome | undefined)[]> {
+  const outcomes = new Array<StoredOutcome | undefined>(places.length).fill(undefined);
+  if (places.length === 0) return outcomes;
+  const rows = await sql.query<{ place: number; body: Buffer | null }>(
+    prepared(`select wanted.place::int, found.body
+     from unnest($1::smallint[], $2::uuid[]) with ordinality as wanted(partition, id, place),
+       lateral (select body from hubbub.outcomes where partition = wanted.partition and id = wanted.id limit 1) found`),
+    columns(
+      places,
+      (place) => place.partition,
+      (place) => place.envelopeId,
+    ),
+  );
+  for (const { place, body } of rows) {
+    const { sentBy: _, ...outcome }: StoredOutcome = body ? decode(body) : { status: 'applied' };
+    outcomes[place - 1] = outcome;
+  }
+  return outcomes;
+}
+
+/** Keeps the rows, by which repeats are known, with their statuses and codes. Goes through one partition in steps. */
+export async function blankOutcomes(sql: Sql, partition: number, userId: string): Promise<void> {
+  const mark = Buffer.concat([detach(encode('sentBy')), encode(userId)]);
+  for (let after: string | null = '0'.repeat(32); after; ) {
+    const rows: { id: string; body: Buffer | null }[] = await sql.query(
+      `with chunk as materialized (
+         select id, case when position($3::bytea in body) > 0 then body end as body from hubbub.outcomes
+         where partition = $1 and id > $2::uuid order by id limit ${OUTCOMES_PER_STEP})
+       select * from chunk where body is not null or id = (select id from chunk order by id desc limit 1) order by id`,
+      [partition, after, mark],
+    );
+    const blanks = rows.flatMap(({ id, body }) => {
+      const { status, error, sentBy } = body ? decode<StoredOutcome>(body) : ({} as StoredOutcome);
+      if (sentBy !== userId) return [];
+      const blank = packOutcome({ status, error: error && { code: error.code, message: 'Its user was erased.' } });
+      return [{ id, body: blank && detach(blank) }];
+    });
+    for (const { text, params = [] } of bulk(
+      blanks,
+      { id: ['uuid', ({ id }) => id], body: ['bytea', ({ body }) => body] },
+      (given) =>
+        `update hubbub.outcomes o set body = given.body from ${given} where partition = $3 and o.id = given.id`,
+    )) {
+      await sql.query(text, [...params, partition]);
+    }
+    after = rows.at(-1)?.id ?? null;
+  }
+}

@@ -1,0 +1,48 @@
+// Loading pages from Postgres, and their form in Redis.
+
+import { LONGEST_PAGE_AGE_MS } from '../api/define-view.ts';
+import type { Sql } from '../platform/database/database.ts';
+import type { CacheWrite, Versioned } from '../platform/shared/shared-tier.ts';
+import { decodeViews, detach, encode } from '../protocol/codec.ts';
+import { loadVersions } from './channels.ts';
+import { Page, type View } from './view.ts';
+
+export type AnyView = View<unknown, unknown>;
+
+export const pageName = (view: AnyView, key: unknown): string =>
+  `page:${view.name}:${typeof key === 'string' ? `'${key}` : JSON.stringify(key)}`;
+
+/** `versions` must have been read before this call. */
+export async function loadPages(
+  sql: Sql,
+  view: AnyView,
+  keys: unknown[],
+  versions: number[],
+  now: number,
+): Promise<Page[]> {
+  const proofs = new Map<number, unknown>();
+  const values = await view.load(
+    sql,
+    keys.map((key, index) => ({ key, cursor: String(versions[index]), keep: (proof) => proofs.set(index, proof) })),
+    now,
+  );
+  if (values.length !== keys.length) throw new Error(`View "${view.name}" must load one value for each request.`);
+  const latest = await loadVersions(
+    sql,
+    keys.map((key) => view.channel(key)),
+  );
+  return values.map((value, index) => {
+    const bytes = detach(Buffer.from(JSON.stringify(value ?? null)));
+    return new Page(bytes, versions[index] as number, latest[index] as number, now, proofs.get(index));
+  });
+}
+
+export function toCacheWrite(name: string, page: Page): CacheWrite {
+  const value = encode([page.latestVersion, page.checkedAt, page.bytes, page.proof]);
+  return { key: name, version: page.version, value, ttlMs: LONGEST_PAGE_AGE_MS };
+}
+
+export function fromCache({ version, value }: Versioned): Page {
+  const [latestVersion, checkedAt, bytes, proof] = decodeViews<[number, number, Uint8Array, unknown]>(value);
+  return new Page(detach(bytes), version, latestVersion, checkedAt, proof ?? undefined);
+}
