@@ -31,6 +31,8 @@ await build({
   format: 'iife',
   target,
   charset: 'utf8',
-  banner: { js: '/*! Hubbub, MIT License. Includes Preact, MIT License, (c) 2015-present Jason Miller. */' },
+  banner: {
+    js: '/*! Hubbub, MIT License. Includes, under the MIT License: Preact, (c) 2015-present Jason Miller; linkify-it, (c) 2015 Vitaly Puzrin; uc.micro, (c) Mathias Bynens. */',
+  },
   plugins: [stylesAsText],
 });

@@ -159,7 +159,7 @@ describe('writing', () => {
     expect(await ann.getByText('Awaiting review', { exact: true }).count()).toBe(0);
   });
 
-  test('T1: it counts characters as the server does', async () => {
+  test('it counts characters as the server does', async () => {
     const page = await topic().open({ as: 'Ann' });
     await box(page).fill(`${'𠮷'.repeat(299)}\nx`);
     await expectTexts(page.getByRole('alert'), ['Please keep it to 300 characters.']);
@@ -280,7 +280,7 @@ describe('reading', () => {
     await expectTexts(texts(linked).first(), ['The oldest']);
   });
 
-  test('T2: hostile text and names stay text, and only web addresses become links', async () => {
+  test('hostile text and names stay text, and only web addresses become links', async () => {
     const { open, post, untilListed } = topic();
     const written = [
       '<img src=x onerror="throw 1"><script>throw 2</script><b>x</b> &amp; =1+1',
@@ -300,13 +300,13 @@ describe('reading', () => {
       .evaluateAll((all) => all.map(({ href, rel }) => [href, rel]));
     const rel = 'nofollow ugc noopener noreferrer';
     expect(links).toEqual([
-      ['https://example.com/a_(b)?q=1', rel],
+      ['https://example.com/a_(b)?q=1%22onclick=%22x', rel],
       ['https://example.org/', rel],
     ]);
     await expectPresentable(page, 'hostile');
   });
 
-  test('T4: one page is one thread however its address is written, and a named target is never altered', async () => {
+  test('one page is one thread however its address is written, and a named target is never altered', async () => {
     await topic(`${origin()}/notes/茶`).post('Bob', 'On the page');
     for (const path of ['/notes/茶', '/notes/%e8%8c%b6?utm=1#top']) {
       await row(await visit('<hubbub-comments></hubbub-comments>', { path }), 'On the page').waitFor();
