@@ -6,6 +6,8 @@ export interface ErrorDetails {
   /** Of a write. Send it again under this key, and it applies once even if an attempt got through. */
   idempotencyKey?: string;
   eventId?: string;
+  /** The whole problem document, for members that a feature adds, such as when a ban ends. */
+  details?: Record<string, unknown>;
   cause?: unknown;
 }
 
@@ -18,6 +20,7 @@ export class HubbubError extends Error implements ErrorDetails {
   declare retryAfterMs?: number;
   declare idempotencyKey?: string;
   declare eventId?: string;
+  declare details?: Record<string, unknown>;
 
   constructor(code: string, message: string, details: ErrorDetails = {}) {
     super(message);

@@ -49,11 +49,16 @@ function locate(path: string, { params = {}, query = {} }: RequestInput): string
 }
 
 function refusalOf({ status, headers }: Response, text: string): HubbubError {
-  const isProblem = headers.get('content-type')?.includes('problem+json');
-  const { code = 'bad_answer', detail = `The server answered ${status}.`, field } = isProblem ? JSON.parse(text) : {};
+  const details = headers.get('content-type')?.includes('problem+json') ? JSON.parse(text) : undefined;
+  const { code = 'bad_answer', detail = `The server answered ${status}.`, field } = details ?? {};
   const retryAfter = headers.get('retry-after');
   const retryAfterMs = retryAfter ? Number(retryAfter) * 1000 || Date.parse(retryAfter) - Date.now() : 0;
-  return new HubbubError(code, detail, { status, field, retryAfterMs: retryAfterMs > 0 ? retryAfterMs : undefined });
+  return new HubbubError(code, detail, {
+    status,
+    field,
+    details,
+    retryAfterMs: retryAfterMs > 0 ? retryAfterMs : undefined,
+  });
 }
 
 async function attempt(settings: HttpSettings, path: string, init: RequestInit, signal: AbortSignal) {
