@@ -68,7 +68,8 @@ const filtered = (command: Command) =>
     .option('--code <code>', 'only those that failed in this way')
     .option('--actor <type>', 'only those for this type of actor')
     .option('--key <key>', 'only those for this key')
-    .option('--message <name>', 'only this message, effect or webhook');
+    .option('--message <name>', 'only this message, effect or webhook')
+    .option('--up-to <id>', 'only those up to this id');
 
 adminCommand('status', 'show nodes, lag and what waits').action(async (options) =>
   (await import('./commands/status.ts')).status(options),
@@ -105,6 +106,7 @@ for (const [verb, description] of [
 ] as const) {
   filtered(adminCommand(`${verb} [ids...]`, description, deadLetters))
     .option('--all', 'every dead letter')
+    .option('--yes', 'do not ask at a terminal')
     .action(async (ids, options) => (await import('./commands/dead-letters.ts')).settle(verb, ids, options));
 }
 

@@ -52,6 +52,15 @@ export function listDeadLetters(sql: Sql, filter: DeadLetterFilter, limit: numbe
   return sql.query(`select ${COLUMNS} ${MATCHING} limit $8`, [...paramsOf(filter), limit]);
 }
 
+/** With the highest id among them, or 0. */
+export async function countDeadLetters(sql: Sql, filter: DeadLetterFilter) {
+  const [counted] = await sql.query(
+    `select count(*) as count, coalesce(max(id), 0) as "upTo" from (select id ${MATCHING}) matching`,
+    paramsOf(filter),
+  );
+  return counted as { count: number; upTo: number };
+}
+
 export async function loadDeadLetter(sql: Sql, id: number) {
   const [row] = await sql.query<DeadLetter & { stack: string | null; delivery: Buffer | null; raw: Buffer | null }>(
     `select ${COLUMNS}, stack, delivery, raw from hubbub.dead_letters where id = $1`,

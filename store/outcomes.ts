@@ -42,6 +42,16 @@ export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Pro
   return outcomes;
 }
 
+/** Up to two events whose ids start with these hex digits, which is enough to tell whether they name one. */
+export function findOutcomes(sql: Sql, start: string): Promise<EventPlace[]> {
+  return sql.query(
+    `select p.partition, replace(found.id::text, '-', '') as "envelopeId" from hubbub.partitions p,
+       lateral (select id from hubbub.outcomes where partition = p.partition and id between $1 and $2 limit 2) found
+     limit 2`,
+    [start.padEnd(32, '0'), start.padEnd(32, 'f')],
+  );
+}
+
 /** Keeps the rows, by which repeats are known, with their statuses and codes. Goes through one partition in steps. */
 export async function blankOutcomes(sql: Sql, partition: number, userId: string): Promise<void> {
   const mark = Buffer.concat([detach(encode('sentBy')), encode(userId)]);

@@ -1,17 +1,31 @@
-import type { DeadLetterSummary, List, StepReport, WholeDeadLetter } from '../../operations/admin/schemas.ts';
+import { createInterface } from 'node:readline/promises';
+import type {
+  DeadLetterCount,
+  DeadLetterSummary,
+  List,
+  StepReport,
+  WholeDeadLetter,
+} from '../../operations/admin/schemas.ts';
 import { problem } from '../../protocol/errors.ts';
 import { adminPath, callAdmin } from '../admin-client.ts';
 import { fields, moreLine, type OutputOptions, print, table } from '../terminal.ts';
 import type { PageOptions } from './actors.ts';
 
-type Filters = { code?: string; actor?: string; key?: string; message?: string };
+type Filters = { code?: string; actor?: string; key?: string; message?: string; upTo?: string };
+type Verb = 'redrive' | 'discard';
+
+const count = ({ code, actor, key, message, upTo }: Filters) =>
+  callAdmin<DeadLetterCount>(adminPath(['dead-letters', 'count'], { code, actor, key, message, upTo }));
+const letters = (count: number) => `${count} dead letter${count === 1 ? '' : 's'}`;
 
 export async function list({ json, ...query }: PageOptions & Filters): Promise<void> {
   const page = await callAdmin<List<DeadLetterSummary>>(adminPath(['dead-letters'], query));
+  const total = json || query.cursor || page.items.length === 0 ? undefined : await count(query);
   const rows = page.items.map((row) => [row.id, row.failedAt, row.code, row.actor, row.key, row.message, row.error]);
   print(page, { json }, () => [
     ...table(['ID', 'FAILED', 'CODE', 'ACTOR', 'KEY', 'MESSAGE', 'ERROR'], rows),
     ...moreLine(page.nextCursor),
+    ...(total ? [`${letters(total.count)} in all. To redrive or discard no later one, add --up-to ${total.upTo}`] : []),
   ]);
 }
 
@@ -31,21 +45,37 @@ export async function show(id: string, options: OutputOptions): Promise<void> {
   ]);
 }
 
+/** Says how many match, asks whoever is at a terminal, and gives the bounds that leave later ones alone. */
+async function agreeOnCount(verb: Verb, filters: Filters, isAgreed = false) {
+  const { count: expectedCount, upTo } = await count(filters);
+  if (isAgreed || expectedCount === 0 || !process.stdin.isTTY || !process.stderr.isTTY) {
+    console.error(`${letters(expectedCount)} to ${verb}`);
+  } else {
+    const terminal = createInterface(process.stdin, process.stderr);
+    const question = `This will ${verb} ${letters(expectedCount)}. Go ahead? [y/N] `;
+    const answer = await terminal.question(question).catch(() => 'no');
+    terminal.close();
+    if (!/^y(es)?$/i.test(answer.trim())) throw problem('conflict', 'Nothing was done.');
+  }
+  return { expectedCount, upTo };
+}
+
 /** Fails if a dead letter that was named is not there, or if one had to stay. */
 export async function settle(
-  verb: 'redrive' | 'discard',
+  verb: Verb,
   ids: string[],
-  { json, ...filters }: OutputOptions & Filters & { all?: boolean },
+  { json, yes, ...filters }: OutputOptions & Filters & { all?: boolean; yes?: boolean },
 ) {
   if (ids.length === 0 && Object.keys(filters).length === 0) {
     throw problem('invalid_request', `Say which to ${verb}: give ids, --code, --actor, --key or --message, or --all.`);
   }
+  const chosen = ids.length > 0 ? { ids } : await agreeOnCount(verb, filters, yes);
   const total = { count: 0, keptCount: 0 };
   let cursor: string | undefined;
   do {
     const step: StepReport = await callAdmin(`dead-letters/${verb}`, {
       ...filters,
-      ids: ids.length > 0 ? ids : undefined,
+      ...chosen,
       cursor,
     });
     total.count += step.count;

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import type { App } from '../../api/app.ts';
@@ -19,6 +20,7 @@ import { noTracing } from '../../platform/telemetry/spans.ts';
 /** Whatever is unfinished by then is safe in the log. */
 const STOP_LIMIT_MS = 9000;
 const LINK_LIFETIME_HOURS = 12;
+const STAFF_ROLES = ['admin', 'moderator', 'agent'] as const;
 
 async function listen(server: FastifyInstance, { host, port }: Environment): Promise<string> {
   await server.listen({ host, port, backlog: 8192 }).catch((error) => {
@@ -45,11 +47,25 @@ function curlLine(address: string, app: App, environment: Environment, secret: s
   return `curl ${address}${example.path} ${options.join(' ')}`;
 }
 
+/** By its path, since nothing puts `hubbub` on the PATH of a checkout, a project or the image. */
+function tokenCommand({ secret, dataDir }: Environment): string {
+  const place = secret ? '' : `HUBBUB_DATA_DIR=${quoted(resolve(dataDir))} `;
+  const roles = STAFF_ROLES.map((role) => `--role ${role}`).join(' ');
+  return `${place}node ${quoted(process.argv[1] as string)} token operator ${roles}`;
+}
+
 /** A terminal has a person at it. A pipe or a file is a log, which must not hold an admin's token. */
 function consoleLine(address: string, environment: Environment, secret: string): string[] {
   if (!environment.roles.includes('ingress') || !environment.routes.includes('admin')) return [];
-  if (!process.stdout.isTTY || environment.kafka || !isLoopback(environment)) return [`Console: ${address}/console`];
-  const claims = { sub: 'operator', name: 'Operator', roles: ['admin', 'moderator', 'agent'] } as const;
+  if (!process.stdout.isTTY || environment.kafka || !isLoopback(environment)) {
+    const where = environment.secret ? ', run with the same HUBBUB_SECRET' : '';
+    return [
+      `Console: ${address}/console`,
+      `Sign in with the token from this command${where}:`,
+      tokenCommand(environment),
+    ];
+  }
+  const claims = { sub: 'operator', name: 'Operator', roles: STAFF_ROLES };
   const token = signToken(secret, claims, LINK_LIFETIME_HOURS * 3600);
   return [`Console (this link signs you in for ${LINK_LIFETIME_HOURS} hours):`, `${address}/console#token=${token}`];
 }

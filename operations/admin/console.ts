@@ -30,6 +30,9 @@ export function serveConsole(server: FastifyInstance): void {
   };
   for (const path of ['/console', '/console/:screen']) serveFile(server, path, 'console/index.html', headers);
   serveFile(server, '/console/main.js', 'console/main.js', headers);
+  // The app's own routes are there by now, and one of them may be its home page.
+  if (server.findRoute({ method: 'GET', url: '/' })) return;
+  server.get('/', { schema: { hide: true } }, (_, reply) => reply.redirect('/console'));
 }
 
 export const consoleRoutes = ({ features, actors, config }: App): Route[] => [

@@ -3,6 +3,7 @@ import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { NodeServices } from '../../api/node-services.ts';
 import { FAILURES, problem } from '../../protocol/errors.ts';
 import {
+  countDeadLetters,
   type DeadLetter,
   type DeadLetterFilter,
   discardSome,
@@ -15,6 +16,7 @@ import { packHints, publishHints } from '../../store/hints.ts';
 import { pageOf, readCursor, writeCursor } from './cursors.ts';
 import {
   ADMIN,
+  DeadLetterCountSchema,
   DeadLetterSchema,
   describeDelivery,
   isoTime,
@@ -29,12 +31,19 @@ const HIGHEST_PRESSURE = 0.5;
 const ID = /^\d{1,15}$/;
 const Id = Type.String({ pattern: ID.source });
 const text = Type.Optional(Type.String());
-const filters = { code: Type.Optional(Type.Enum(FAILURES)), actor: text, key: text, message: text };
+const filters = {
+  code: Type.Optional(Type.Enum(FAILURES)),
+  actor: text,
+  key: text,
+  message: text,
+  upTo: Type.Optional(Type.String({ pattern: ID.source, description: 'Leaves out those with a higher id.' })),
+};
 
 const Selection = Type.Object({
   ...filters,
   ids: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: 1000 })),
   all: Type.Optional(Type.Literal(true, { description: 'Needed when nothing narrows the choice.' })),
+  expectedCount: Type.Optional(Type.Integer({ minimum: 0, description: 'Refuses to start if more than this match.' })),
   cursor: listQuery.cursor,
 });
 
@@ -44,7 +53,12 @@ export const summarise = <Letter extends DeadLetter>({ id, failedAt, ...rest }: 
   ...rest,
 });
 
-function toFilter({ all, cursor, ids, ...parts }: Static<typeof Selection>): DeadLetterFilter {
+const narrow = <Parts extends { upTo?: string }>({ upTo, ...parts }: Parts) => ({
+  ...parts,
+  upTo: upTo === undefined ? undefined : Number(upTo),
+});
+
+function toFilter({ all, cursor, ids, expectedCount: _, ...parts }: Static<typeof Selection>): DeadLetterFilter {
   if (!all && !ids && Object.keys(parts).length === 0) {
     throw problem('invalid_request', 'Choose dead letters by ids, code, actor, key or message, or say all.', {
       field: 'body',
@@ -54,7 +68,14 @@ function toFilter({ all, cursor, ids, ...parts }: Static<typeof Selection>): Dea
     readCursor(cursor, /^\d{1,15}-\d{1,15}$/, 'body.cursor')
       ?.split('-')
       .map(Number) ?? [];
-  return { ...parts, ids: ids?.map(Number), after, upTo };
+  return { ...narrow(parts), ids: ids?.map(Number), ...(cursor && { after, upTo }) };
+}
+
+/** Ids are drawn before their commits, so a letter can still appear below `upTo` after it was counted. */
+async function refuseUncounted({ db }: NodeServices, filter: DeadLetterFilter, expectedCount: number) {
+  const { count } = await countDeadLetters(db, filter);
+  if (count <= expectedCount) return;
+  throw problem('conflict', `There are now ${count} such dead letters, not ${expectedCount}. Nothing was done.`);
 }
 
 function stepRoute(
@@ -70,7 +91,9 @@ function stepRoute(
     body: Selection,
     response: StepSchema,
     async handle({ node, body, caller }) {
-      const { count, keptCount, rest } = await run(node, toFilter(body));
+      const filter = toFilter(body);
+      if (body.expectedCount !== undefined && !body.cursor) await refuseUncounted(node, filter, body.expectedCount);
+      const { count, keptCount, rest } = await run(node, filter);
       node.logger.info({ by: caller.id, count }, `${verb} of dead letters`);
       return { count, keptCount, nextCursor: rest ? writeCursor(`${rest.after}-${rest.upTo}`) : null };
     },
@@ -87,8 +110,19 @@ export function deadLetterRoutes(partitionCount: number): Route[] {
       response: ListOf(DeadLetterSchema),
       async handle({ node, query: { limit, cursor, ...parts } }) {
         const after = Number(readCursor(cursor, ID) ?? 0);
-        const letters = await listDeadLetters(node.adminDb, { ...parts, after }, limit + 1);
+        const letters = await listDeadLetters(node.adminDb, { ...narrow(parts), after }, limit + 1);
         return pageOf(letters, limit, ({ id }) => String(id), summarise);
+      },
+    }),
+    defineRoute({
+      ...ADMIN,
+      path: '/v1/admin/dead-letters/count',
+      summary: 'Count dead letters, so that a redrive or a discard can be limited to those',
+      query: Type.Object(filters),
+      response: DeadLetterCountSchema,
+      async handle({ node, query }) {
+        const { upTo, ...counts } = await countDeadLetters(node.adminDb, narrow(query));
+        return { ...counts, upTo: String(upTo) };
       },
     }),
     defineRoute({

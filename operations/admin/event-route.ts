@@ -1,23 +1,30 @@
 import { Type } from 'typebox';
 import { defineRoute, type Route } from '../../api/define-route.ts';
+import type { Sql } from '../../platform/database/database.ts';
 import { problem } from '../../protocol/errors.ts';
 import { type EventPlace, locateEvent } from '../../protocol/ids.ts';
 import { findDeadLetter } from '../../store/dead-letters.ts';
-import { loadOutcomes } from '../../store/outcomes.ts';
+import { findOutcomes, loadOutcomes } from '../../store/outcomes.ts';
 import { summarise } from './dead-letter-routes.ts';
 import { ADMIN, type EventReport, EventSchema } from './schemas.ts';
 
 /** An event id names its partition. An envelope's own id, which a Kafka producer chose, could be in any. */
-function placesOf(given: string, partitionCount: number): [EventPlace, ...EventPlace[]] {
-  const id = given.toLowerCase().replaceAll('-', '');
+async function placesOf(sql: Sql, id: string, partitionCount: number): Promise<EventPlace[]> {
   const place = locateEvent(id);
   if (place) return [place];
-  if (!/^[0-9a-f]{32}$/.test(id)) {
-    const field = 'path.eventId';
-    throw problem('invalid_request', `${field} must be an event id, or an envelope's UUID.`, { field });
+  const field = 'path.eventId';
+  if (!/^[0-9a-f]{12,46}$/.test(id)) {
+    throw problem('invalid_request', `${field} must be a whole event id, its first 12 characters or more, or a UUID.`, {
+      field,
+    });
   }
-  const places = Array.from({ length: partitionCount }, (_, partition) => ({ envelopeId: id, partition }));
-  return places as [EventPlace];
+  if (id.length >= 32) {
+    return Array.from({ length: partitionCount }, (_, partition) => ({ envelopeId: id.slice(0, 32), partition }));
+  }
+  const found = await findOutcomes(sql, id);
+  if (found.length > 1)
+    throw problem('invalid_request', `${field} is the start of several. Give more of it.`, { field });
+  return found;
 }
 
 export function eventRoute(partitionCount: number): Route {
@@ -28,11 +35,12 @@ export function eventRoute(partitionCount: number): Route {
     params: Type.Object({ eventId: Type.String() }),
     response: EventSchema,
     async handle({ node, params }): Promise<EventReport> {
-      const places = placesOf(params.eventId, partitionCount);
+      const given = params.eventId.toLowerCase().replaceAll('-', '');
+      const places = await placesOf(node.adminDb, given, partitionCount);
       const outcomes = await loadOutcomes(node.adminDb, places);
       const index = outcomes.findIndex(Boolean);
       const { status, result, error, traceId } = outcomes[index] ?? {};
-      const id = places[0].envelopeId;
+      const id = places[0]?.envelopeId ?? given;
       // A dead letter outlives its outcome, and one from the wrong partition never had any.
       const letter = !status || status === 'failed' ? await findDeadLetter(node.adminDb, id) : undefined;
       return {

@@ -129,6 +129,11 @@ export const WholeDeadLetterSchema = Type.Object({
   raw: Nullable(Type.String({ description: 'In base64, the bytes that did not decode.' })),
 });
 
+export const DeadLetterCountSchema = Type.Object({
+  count: Count,
+  upTo: Type.String({ description: 'The highest id among them, or 0.' }),
+});
+
 export const StepSchema = Type.Object({
   count: Count,
   keptCount: Type.Integer({ description: 'Dead letters that still do not decode, and stay.' }),
@@ -171,5 +176,6 @@ export type ActorReport = Static<typeof ActorSchema>;
 export type EntryReport = Static<typeof EntrySchema>;
 export type DeadLetterSummary = Static<typeof DeadLetterSchema>;
 export type WholeDeadLetter = Static<typeof WholeDeadLetterSchema>;
+export type DeadLetterCount = Static<typeof DeadLetterCountSchema>;
 export type StepReport = Static<typeof StepSchema>;
 export type EventReport = Static<typeof EventSchema>;

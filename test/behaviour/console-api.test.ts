@@ -4,7 +4,7 @@ import { adminToken, operatorOf } from '../support/operator.ts';
 import { workshopOptions } from '../support/workshop.ts';
 
 const hubbub = useHubbub(workshopOptions({ jaegerUrl: 'http://127.0.0.1:16686' }));
-const { admin } = operatorOf(hubbub);
+const { admin, call, sql } = operatorOf(hubbub);
 const about = (token?) => hubbub.first.get('/v1/console', { token });
 
 test('the page is served at each of its addresses, under a strict policy', async () => {
@@ -18,6 +18,18 @@ test('the page is served at each of its addresses, under a strict policy', async
     expect(body).toContain('/console/main.js');
   }
   expect((await hubbub.first.get('/console/main.js')).headers.get('content-type')).toContain('javascript');
+  expect((await hubbub.first.get('/')).body).toContain('/console/main.js');
+});
+
+test('an event is found by the start of its id, unless that names several', async () => {
+  const note = { as: 'ann', body: { text: 'hello' }, headers: { 'idempotency-key': unique() } };
+  const { eventId } = await hubbub.first.settle('POST', `/v1/actors/ledger/${unique()}/note`, note);
+  const whole = await admin(`events/${eventId}`);
+  for (const length of [12, 31, 40]) expect(await admin(`events/${eventId.slice(0, length)}`)).toEqual(whole);
+  expect((await admin(`events/${'0'.repeat(12)}`)).status).toBe('unknown');
+  const twin = eventId.slice(0, 12).padEnd(32, '0');
+  await sql('insert into hubbub.outcomes (id, hour, partition) values ($1, 2000000, 0)', twin);
+  expect((await call(`events/${eventId.slice(0, 12)}`)).body.detail).toContain('Give more of it');
 });
 
 test("only an admin learns the actor types and Jaeger's address", async () => {

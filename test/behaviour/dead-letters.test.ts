@@ -179,6 +179,21 @@ test('a bulk redrive of messages that fail again ends, and a discard takes only 
   expect((await commandJson('dead-letters', 'list')).items).toMatchObject([{ key: other }]);
 });
 
+test('a discard of many says how many, and takes none that came after they were counted', async () => {
+  const key = unique();
+  const fail = () => ask('ledger', key, 'misbehave', { how: 'throw' });
+  await Promise.all([fail(), fail()]);
+  const { stdout } = await command('dead-letters', 'list', '--key', key);
+  const [, upTo] = /2 dead letters in all.*--up-to (\d+)/.exec(stdout);
+  await fail();
+  expect((await call('dead-letters/discard', { key, expectedCount: 2 })).body).toMatchObject({ code: 'conflict' });
+  expect(await command('dead-letters', 'discard', '--key', key, '--up-to', upTo)).toMatchObject({
+    code: 0,
+    stderr: '2 dead letters to discard\n',
+  });
+  expect(await admin(`dead-letters/count?key=${key}`)).toMatchObject({ count: 1 });
+});
+
 test.each([
   [{}, 'invalid_request'],
   [{ ids: [] }, 'invalid_request'],

@@ -24,6 +24,7 @@ const ROUTES = [
   ['GET /readyz', ANYONE],
   ['GET /openapi.json', ANYONE],
   ['GET /metrics', BACKEND],
+  ['GET /', ANYONE],
   ['GET /console', ANYONE],
   ['GET /console/:screen', ANYONE],
   ['GET /console/main.js', ANYONE],
@@ -123,6 +124,7 @@ const ROUTES = [
   ['GET /v1/admin/actors/:type/:key/entries', 'admin'],
   ['GET /v1/admin/events/:eventId', 'admin'],
   ['GET /v1/admin/dead-letters', 'admin'],
+  ['GET /v1/admin/dead-letters/count', 'admin'],
   ['GET /v1/admin/dead-letters/:id', 'admin'],
   ['POST /v1/admin/dead-letters/redrive', 'admin', { all: true }],
   ['POST /v1/admin/dead-letters/discard', 'admin', { all: true }],
@@ -208,7 +210,7 @@ test.each(casesOf(ROUTES))('$name, $kind', async ({ name, kind, allowed, body })
     const outcome = status === 202 ? (await hubbub.get(headers.location, { as })).body : undefined;
     const ending = outcome ? (outcome.error?.code ?? outcome.status) : status;
     // A session says that it is closed only to those whom it admits.
-    if ([200, 'applied', 'session_closed'].includes(ending)) admitted.push(caller);
+    if ([200, 302, 'applied', 'session_closed'].includes(ending)) admitted.push(caller);
     else expect([401, 403, 404, 'forbidden', 'not_found'], caller).toContain(ending);
     for (const [text, readers] of Object.entries(READERS))
       if (!sorted(readers).includes(caller)) expect(JSON.stringify([body, outcome]), caller).not.toContain(text);

@@ -1,5 +1,7 @@
-import { spawn } from 'node:child_process';
+import { exec, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { tmpdir } from 'node:os';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { eventually, Hubbub } from '../support/hubbub.ts';
 import { MAIN } from '../support/node.ts';
@@ -41,8 +43,12 @@ onLinux('a terminal gets no token when the node listens on another address', asy
   expect(output).not.toContain('eyJ');
 });
 
-test('a pipe gets the address and no token', async () => {
-  const node = await hubbub.addNode();
+test('a pipe gets no token, but a command for one that works as printed, from any folder', async () => {
+  const node = await hubbub.addNode({ HUBBUB_SECRET: '', HUBBUB_ROUTES: 'admin' });
   expect(node.output).toContain(`Console: ${node.url}/console\n`);
   expect(node.output).not.toContain('eyJ');
+  const [, command] = /this command:\n(.+)/.exec(node.output);
+  const { stdout } = await promisify(exec)(command, { cwd: tmpdir(), env: { PATH: process.env.PATH } });
+  const { body } = await node.get('/v1/console', { token: stdout.trim() });
+  expect(body.user.roles.toSorted()).toEqual(['admin', 'agent', 'moderator']);
 });

@@ -109,6 +109,7 @@ export interface Calls {
       actor?: string;
       key?: string;
       message?: string;
+      upTo?: string;
     };
     response: {
       items: {
@@ -124,6 +125,26 @@ export interface Calls {
       }[];
       nextCursor: string | null;
     };
+  };
+  /** Count dead letters, so that a redrive or a discard can be limited to those */
+  'GET /v1/admin/dead-letters/count': {
+    query?: {
+      code?:
+        | 'handler_threw'
+        | 'handler_hung'
+        | 'worker_died'
+        | 'undecodable'
+        | 'wrong_partition'
+        | 'unknown_message'
+        | 'invalid_payload'
+        | 'too_many_parked'
+        | 'effect_failed';
+      actor?: string;
+      key?: string;
+      message?: string;
+      upTo?: string;
+    };
+    response: { count: number; upTo: string };
   };
   /** Delete some dead letters for good */
   'POST /v1/admin/dead-letters/discard': {
@@ -141,8 +162,10 @@ export interface Calls {
       actor?: string;
       key?: string;
       message?: string;
+      upTo?: string;
       ids?: string[];
       all?: true;
+      expectedCount?: number;
       cursor?: string;
     };
     response: { count: number; keptCount: number; nextCursor: string | null };
@@ -163,8 +186,10 @@ export interface Calls {
       actor?: string;
       key?: string;
       message?: string;
+      upTo?: string;
       ids?: string[];
       all?: true;
+      expectedCount?: number;
       cursor?: string;
     };
     response: { count: number; keptCount: number; nextCursor: string | null };
