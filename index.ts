@@ -33,7 +33,7 @@ export {
 } from './api/define-route.ts';
 export { type UserData, type UserEntry, userActor, userEntries } from './api/define-user-data.ts';
 export { defineView } from './api/define-view.ts';
-export type { NodeServices } from './api/node-services.ts';
+export type { MinorWork, NodeServices } from './api/node-services.ts';
 export { signToken } from './ingress/http/tokens.ts';
 export type { Database, Sql } from './platform/database/database.ts';
 export { prepared } from './platform/database/prepared.ts';

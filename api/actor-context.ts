@@ -54,7 +54,7 @@ export interface ActorContext<
   newId(): string;
   /** Sets the outcome's result. */
   reply(result: unknown): void;
-  /** Ends the turn, discards all that it did, and gives the outcome `rejected`. */
+  /** Ends the turn, discards all that it did, and gives the outcome `rejected`. Any message but an event becomes a dead letter. */
   reject(code: string, message: string): never;
   publish(channel: string, event: ChannelEvent): void;
   send<Theirs extends Schemas, Name extends keyof Theirs & string>(

@@ -91,6 +91,14 @@ function checkParts(feature: Feature): void {
   }
 }
 
+/** Whether a dead letter is an effect whose `failed` has dealt with it, for example by giving money back. */
+export function isHandledFailure(
+  { actors }: App,
+  letter: Record<'code' | 'actor' | 'message', string | null>,
+): boolean {
+  return letter.code === 'effect_failed' && !!actors.get(letter.actor ?? '')?.effects.get(letter.message ?? '')?.failed;
+}
+
 export function assembleApp(config: Config): App {
   const nameOf = ({ name }: { name: string }) => name;
   const features = [...byName('Feature', buildFeatures(config), nameOf).values()];

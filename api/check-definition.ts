@@ -1,13 +1,19 @@
 import { isAsyncFunction } from 'node:util/types';
 import { checkKeys, checkName, DefinitionError } from '../platform/errors.ts';
 import { ROLES } from '../protocol/envelope.ts';
+import type { Fault } from '../protocol/plain-data.ts';
 import { findFault } from '../protocol/plain-data.ts';
 import type { Collections, Effects, Schemas } from './actor-context.ts';
 import type { ActorDefinition } from './define-actor.ts';
 
 export const SYNC_REMEDY = 'Handlers are synchronous: move the awaited call into an effect.';
-export const PLAIN_REMEDY =
+const PLAIN_REMEDY =
   'Store only objects, arrays, strings, numbers, booleans, null, Dates and bytes; use a collection instead of a Map or Set.';
+
+const NAN_REMEDY = 'If a stored field was renamed or added, raise the version and give it an upgrade.';
+
+export const remedyFor = (fault: Fault | undefined): string =>
+  fault?.problem.endsWith('NaN') ? NAN_REMEDY : PLAIN_REMEDY;
 
 /** Catches at start-up the mistakes that would otherwise make every message a dead letter. */
 export function checkDefinition(definition: ActorDefinition<unknown, Collections, Schemas, Effects>): void {
@@ -51,7 +57,7 @@ export function checkDefinition(definition: ActorDefinition<unknown, Collections
 
   ensure(state === undefined || typeof state === 'function', 'state is not a function', 'Write state: () => ({ … }).');
   const fault = findFault(state?.());
-  ensure(!fault, `state${fault?.path} ${fault?.problem}`, PLAIN_REMEDY);
+  ensure(!fault, `state${fault?.path} ${fault?.problem}`, remedyFor(fault));
 
   for (const [name, { schema, handle, allow }] of Object.entries(messages)) {
     ensure(typeof schema === 'object', `message "${name}" has no schema`, 'Add schema: Type.Object({ … }).');

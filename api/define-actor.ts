@@ -1,6 +1,6 @@
 import type { Static } from 'typebox';
 import { compileCheck } from '../platform/schema.ts';
-import { NeedsNewerCode, STATE, unpackEntry } from '../store/entries.ts';
+import { STATE } from '../store/entries.ts';
 import type {
   ActorContext,
   Collections,
@@ -14,21 +14,23 @@ import type {
 import type { ActorType, Addressed, MessageType, Senders, Source } from './actor-type.ts';
 import { checkDefinition } from './check-definition.ts';
 import type { Effect, EffectFailure } from './define-effect.ts';
+import type { EndingIn, Upgrades } from './upgrades.ts';
+import { sourceOf } from './upgrades.ts';
 
 export const DEFAULT_PARKED_LIMIT = 100_000;
 
-/** Turns values of the version before into values of this one. Whatever is left out stays as it is. */
-export interface Upgrade {
-  state?(old: never): unknown;
-  collections?: Record<string, (old: never) => unknown>;
-}
-
-export interface ActorDefinition<State, Kept extends Collections, Messages extends Schemas, Calls extends Effects> {
+export interface ActorDefinition<
+  State,
+  Kept extends Collections,
+  Messages extends Schemas,
+  Calls extends Effects,
+  Given = Upgrades,
+> {
   name: string;
   /** Raise it when you change the shape of stored values, add a message or widen a schema. It starts at 1. */
   version?: number;
   /** One for each version from 2 on, under the version that it leads to. */
-  upgrades?: Record<number, Upgrade>;
+  upgrades?: Given & NoInfer<EndingIn<Given, State, Kept>>;
   /** The state of an actor that has never changed. */
   state?: () => State;
   collections?: Kept;
@@ -51,7 +53,7 @@ export interface ActorDefinition<State, Kept extends Collections, Messages exten
         result: ResultOf<Calls[Name]>,
         input: InputOf<Calls[Name]>,
       ): void;
-      /** Runs after the last attempt. The effect also becomes a dead letter. */
+      /** Runs after the last attempt. The effect also becomes a dead letter, which only a redrive by its id repeats. */
       failed?(
         context: ActorContext<State, Kept, Messages, Calls>,
         failure: EffectFailure,
@@ -93,27 +95,6 @@ export function collection<Value>(): Source<Value> {
   return {} as Source<Value>;
 }
 
-function sourceOf(actorType: string, version: number, name: string, upgrades: Record<number, Upgrade>): Source {
-  return {
-    actorType,
-    collection: name,
-    read(stored) {
-      let [storedVersion, value] = unpackEntry(stored);
-      if (storedVersion > version) {
-        throw new NeedsNewerCode(
-          `Actor ${actorType} has a value of version ${storedVersion}; this code is ${version}.`,
-        );
-      }
-      while (storedVersion < version) {
-        const step = upgrades[++storedVersion];
-        const upgrade = name === STATE ? step?.state : step?.collections?.[name];
-        if (upgrade) value = upgrade(value as never);
-      }
-      return value;
-    },
-  };
-}
-
 type None = Record<never, never>;
 
 export function defineActor<
@@ -121,7 +102,8 @@ export function defineActor<
   State = None,
   Kept extends Collections = None,
   Calls extends Effects = None,
->(typed: ActorDefinition<State, Kept, Messages, Calls>): Actor<State, Kept, Messages> {
+  Given extends Upgrades = Upgrades,
+>(typed: ActorDefinition<State, Kept, Messages, Calls, Given>): Actor<State, Kept, Messages> {
   const definition = typed as unknown as ActorDefinition<unknown, Collections, Schemas, Effects>;
   checkDefinition(definition);
   const { name, version = 1, upgrades = {} } = definition;

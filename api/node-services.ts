@@ -10,6 +10,9 @@ import type { Ids } from '../protocol/ids.ts';
 import type { Views } from '../store/view.ts';
 import type { Addressed, Source } from './actor-type.ts';
 
+/** Work that is refused before writes in general, the least important first. */
+export type MinorWork = 'views' | 'deepPages' | 'likes';
+
 /** What routes, checks and channel rules can use on their node. */
 export interface NodeServices {
   /** An outage surfaces as a 503 Problem. */
@@ -35,5 +38,7 @@ export interface NodeServices {
   signToken(claims: TokenClaims, lifetimeSeconds: number): string;
   /** The fullest partition's backlog: 0 when drained, 1 where its writes are refused. */
   pressure(): number;
+  /** Whether the backlog is so long that this kind of work should be refused. */
+  sheds(work: MinorWork): boolean;
   measure(metric: Metric, labels?: Labels, value?: number): void;
 }

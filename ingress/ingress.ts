@@ -7,16 +7,15 @@ import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import type { RouteGroup } from '../platform/settings/environment.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
-import { admitWrites } from './admission/admission.ts';
+import { Admission } from './admission/admission.ts';
 import type { Health } from './admission/health.ts';
 import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
 import { mountRoute } from './http/mount-route.ts';
-import { SharedAnswers } from './http/shared-answers.ts';
 import type { Tokens } from './http/tokens.ts';
 import type { ChannelWatch } from './reads/channel-watch.ts';
 import { entryReader } from './reads/entry-reader.ts';
 import { serveSockets } from './sockets/sockets.ts';
-import { Inbox } from './writes/appender.ts';
+import { Appender } from './writes/appender.ts';
 import { outcomeFinder } from './writes/find-outcome.ts';
 import { OutcomeWaits } from './writes/outcome-waits.ts';
 
@@ -46,17 +45,19 @@ export interface Ingress {
 export async function startIngress(server: FastifyInstance, services: IngressServices): Promise<Ingress> {
   const { db, views, bus, redis, clock, config, groups, actors, ids, tokens, health, watch, telemetry } = services;
   const { logger, metrics, tracing } = telemetry;
-  const inbox = new Inbox(services.log, health, config.backlogLimit, telemetry);
+  const admission = new Admission(health, config);
+  const appender = new Appender(services.log, health, telemetry);
   const waits = new OutcomeWaits(db, bus, logger);
   const node: NodeServices = {
     ...{ db, views, bus, redis, clock, ids, logger },
     adminDb: services.adminDb,
     read: entryReader(db),
     async submit(event, caller) {
-      await inbox.append(event, inbox.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
+      await appender.append(event, admission.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
     },
     signToken: (claims, lifetimeSeconds) => tokens.sign(claims, lifetimeSeconds),
-    pressure: () => health.longestBacklog / config.backlogLimit,
+    pressure: () => admission.pressure,
+    sheds: (work) => admission.sheds(work),
     measure: (metric, labels = {}, value = 1) => metrics.measure(metric.name, labels, value),
   };
 
@@ -64,9 +65,8 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
   const routes = [...services.routes, ...actorRoutes(actors.values()), closedMessageRoute(actors)]
     .filter(({ group }) => groups.includes(group))
     .concat(outcomeRoute(outcomeFinder(db, services.log), ids));
-  const doors = { sharedAnswers: new SharedAnswers(server), admit: admitWrites(health, config.backlogLimit) };
   for (const route of routes)
-    mountRoute(server, route, { inbox, waits, ids, tokens, node, tracing, checks: services.checks, ...doors });
+    mountRoute(server, route, { admission, appender, waits, ids, tokens, node, tracing, checks: services.checks });
   if (groups.includes('reads')) {
     // In a scope of its own, so that the plugin's hooks cost the other routes nothing.
     await server.register((scope) =>

@@ -1,8 +1,11 @@
 // Opens the outside world that the environment names: database, log, shared tier and workers.
+
 import type { MessagePort } from 'node:worker_threads';
 import type { Redis } from 'ioredis';
 import type { App } from '../api/app.ts';
+import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
+import { DatabaseClock } from '../platform/database/database-clock.ts';
 import { embeddedClient } from '../platform/database/embedded/client.ts';
 import { startEmbedded } from '../platform/database/embedded/embedded.ts';
 import { checkPostgres, openPostgres } from '../platform/database/postgres.ts';
@@ -29,6 +32,7 @@ const ADMIN_POOL_SIZE = 4;
 
 export interface Backends {
   db: Database;
+  clock: Clock;
   /** Without it, admin queries use `db`. */
   adminDb?: Database;
   log: Log;
@@ -121,6 +125,11 @@ export async function openBackends(opening: Opening): Promise<Backends> {
   const adminDb = await openAdminDatabase(opening);
   const { log, installation } = await prepareDatabase(db, app, () => openLog(opening, db, config.partitions));
 
+  const time = new DatabaseClock(db, logger);
+  await time.read();
+  const reading = time.keepReading();
+  cleanup.add(() => reading.stop());
+
   const redis = redisUrl ? { url: redisUrl, prefix: `hubbub:${installation.id}:` } : undefined;
   const shared = redis
     ? await (await import('../platform/shared/redis-tier.ts')).openRedisTier(redis.url, redis.prefix, logger)
@@ -142,7 +151,8 @@ export async function openBackends(opening: Opening): Promise<Backends> {
         heapMegabytes: config.workerHeapMegabytes,
         setup() {
           const database = forWorker();
-          const setup = { role, configPath, logLevel, database, poolMemory, redis, idKey: installation.idKey };
+          const memory = { poolMemory, clockMemory: time.memory };
+          const setup = { role, configPath, logLevel, database, ...memory, redis, idKey: installation.idKey };
           return { setup, ports: typeof database === 'string' ? [] : [database] };
         },
       });
@@ -152,6 +162,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
 
   return {
     ...{ db, adminDb, log, shared, installation },
+    clock: time.now,
     startShard: inWorker('processor'),
     startProjector: inWorker('projections'),
     workersReady: () => Promise.all(workers.map((worker) => worker.ready())),

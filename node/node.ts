@@ -1,8 +1,8 @@
 // Starts the chosen roles of one node on its backends.
+
 import type { FastifyInstance } from 'fastify';
 import type { App } from '../api/app.ts';
 import { Health } from '../ingress/admission/health.ts';
-import { refuseHotKeys } from '../ingress/admission/hot-keys.ts';
 import { serveWidgets } from '../ingress/http/built-files.ts';
 import { measureRoutes } from '../ingress/http/route-metrics.ts';
 import { createServer } from '../ingress/http/server.ts';
@@ -26,6 +26,7 @@ import type { NodeRole, RouteGroup } from '../platform/settings/environment.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { type Processor, startProcessor } from '../processor/processor.ts';
 import { type Projections, startProjections } from '../projections/projections.ts';
+import { VersionWatch } from '../projections/version-watch.ts';
 import { Ids } from '../protocol/ids.ts';
 import type { Backends } from './backends.ts';
 import type { Cleanup } from './cleanup.ts';
@@ -56,6 +57,7 @@ export interface Node {
 
 interface NodeParts {
   health: Health;
+  versions: VersionWatch;
   tokens: Tokens;
   backlogs: BacklogWatch;
   roster: Roster;
@@ -89,21 +91,20 @@ function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFat
 
 async function serveApp(
   server: FastifyInstance,
-  { health, tokens, backlogs, roster, samples }: NodeParts,
+  { health, versions, tokens, backlogs, roster, samples }: NodeParts,
   options: NodeOptions,
 ) {
   const { app, backends, groups, clock, telemetry, cleanup } = options;
   const { bus, cache, redis } = backends.shared;
-  const db = guardDatabase(backends.db);
+  const db = guardDatabase(versions.guard(backends.db));
   const watch = new ChannelWatch(db, bus, telemetry.logger);
   cleanup.add(() => watch.stop());
   const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
-    checks: [refuseHotKeys(health, app.config), ...app.checks],
     routes: [...app.routes, ...adminRoutes({ app, backlogs, roster, samples }), ...userRoutes(app)],
-    adminDb: guardDatabase(backends.adminDb ?? backends.db),
+    adminDb: guardDatabase(versions.guard(backends.adminDb ?? backends.db)),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
     views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
@@ -125,6 +126,17 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   const backlogs = new BacklogWatch(backends.log, clock);
   const health = new Health(backlogs.watchedLog, backends.db, logger);
   cleanup.add(() => health.stop());
+  const isAlone = backends.log.identity === 'table';
+  const versions = new VersionWatch({
+    ...{ db: backends.db, isAlone, logger },
+    projections: [...app.projections.values()],
+    runsProjections: roles.includes('projections'),
+  });
+  cleanup.add(() => versions.stop());
+  await versions.start();
+  // In a rolling deploy, traffic stays with the nodes that can still read the tables.
+  const whyNotFit = () =>
+    isAlone ? undefined : versions.building && `The projection "${versions.building}" is being built.`;
   const { processor, projections } = startWorkRoles(options);
   if (processor) cleanup.add(startEraser(options, processor));
   const roster = new Roster(backends.shared.bus, roles, processor);
@@ -134,13 +146,13 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   const server = await createServer({
     ...app.config,
     logger,
-    whyNotReady: () => whyNotReady(options, health),
+    whyNotReady: () => whyNotReady(options, health) ?? whyNotFit(),
   });
   const tokens = new Tokens(secrets, app.config.jwks, clock);
   serveMetrics(server, { app, backends, backlogs, tokens, secrets, clock, metrics });
   // Only now, so that probes and scrapes do not count towards availability.
   measureRoutes(server, metrics);
-  const parts = { health, tokens, backlogs, roster, samples: activity.samples };
+  const parts = { health, versions, tokens, backlogs, roster, samples: activity.samples };
   const ingress = roles.includes('ingress') ? await serveApp(server, parts, options) : undefined;
   await Promise.all([server.ready(), backends.workersReady()]);
 

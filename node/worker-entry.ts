@@ -1,5 +1,7 @@
 // The entry of every Piscina worker.
+
 import type { MessagePort } from 'node:worker_threads';
+import { clockIn } from '../platform/database/database-clock.ts';
 import { embeddedClient } from '../platform/database/embedded/client.ts';
 import { openPostgres } from '../platform/database/postgres.ts';
 import { toError } from '../platform/errors.ts';
@@ -25,6 +27,7 @@ export interface WorkerSetup {
   /** A Postgres URL, or a port to the embedded database. */
   database: string | MessagePort;
   poolMemory: SharedArrayBuffer;
+  clockMemory: SharedArrayBuffer;
   redis: { url: string; prefix: string } | undefined;
   idKey: string;
 }
@@ -53,7 +56,7 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       typeof database === 'string'
         ? meterPool(openPostgres(database, { logger, poolSize: POOL_SIZE }), POOL_SIZE, setup.poolMemory)
         : meterPool(embeddedClient(database), EMBEDDED_POOL_SIZE, setup.poolMemory);
-    const services = { db, logger, clock: Date.now };
+    const services = { db, logger, clock: clockIn(setup.clockMemory) };
     const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };
     setInterval(() => host.marker.beat(), BEAT_EVERY_MS).unref();
     if (role === 'processor') {

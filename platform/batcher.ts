@@ -1,4 +1,5 @@
 import { problem } from '../protocol/errors.ts';
+import { gatherMs } from './gather.ts';
 
 export interface BatcherLimits<Item> {
   /** Of one batch, in the unit of `weigh`. */
@@ -7,8 +8,8 @@ export interface BatcherLimits<Item> {
   maxWaiting: number;
   concurrency?: number;
   weigh?(item: Item): number;
-  /** After a call with this many items begins, the next waits this long for more, unless it is full. */
-  gatherMs?(itemCount: number): number;
+  /** The longest that a busy batcher leaves between the starts of two calls, unless the next is full. */
+  longestGatherMs?: number;
   /** A batch of this many waits for nothing but a free call. It can then be under way while the next is gathered. */
   enoughCount?: number;
 }
@@ -68,7 +69,7 @@ export class Batcher<Item, Result = undefined> {
     if (this.#runningCount >= (this.#limits.concurrency ?? 1)) return;
     this.#runningCount++;
     for (let group = this.#waiting.shift(); group; group = this.#waiting.shift()) {
-      const nextAt = performance.now() + (this.#limits.gatherMs?.(group.items.length) ?? 0);
+      const nextAt = performance.now() + gatherMs(group.items.length, this.#limits.longestGatherMs ?? 0);
       await this.#run(group.items).then(group.resolve, group.reject);
       const waitMs = nextAt - performance.now();
       if (waitMs >= 1 && !this.#hasEnough()) await this.#gather(waitMs);

@@ -9,7 +9,8 @@ import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { Failure } from '../store/delivery.ts';
 import { packHints } from '../store/hints.ts';
-import { loadPositions, type PartitionPosition } from '../store/installation.ts';
+import type { PartitionPosition } from '../store/partitions.ts';
+import { loadPositions } from '../store/partitions.ts';
 import { Batch, type BatchServices } from './commits/batch.ts';
 import { type BatchWeight, MAX_BATCH_WEIGHT } from './commits/batch-budget.ts';
 import type { CommitPlan } from './commits/commit-plan.ts';
@@ -56,6 +57,9 @@ export interface ShardServices extends BatchServices {
   clock: Clock;
   logger: Logger;
 }
+
+const isSameCommit = (stored: PartitionPosition, known: PartitionPosition | undefined) =>
+  stored.commitNumber === known?.commitNumber && stored.commitToken === known.commitToken;
 
 /** One worker's share of the partitions. All that it holds in memory is a cache, which any failure drops. */
 export class Shard implements Stepper<ShardInput, ShardResult> {
@@ -113,7 +117,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     if (isSameSet && !poll) return;
 
     const stored = (await loadPositions(db)).filter(({ partition }) => owned.has(partition));
-    if (stored.some(({ partition, commitNumber }) => known.get(partition)?.commitNumber !== commitNumber)) {
+    if (stored.some((position) => !isSameCommit(position, known.get(position.partition)))) {
       this.#cache.clear();
       await resumeAllParked(db, [...owned.keys()]);
     }

@@ -1,7 +1,7 @@
+import { gatherMs } from '../platform/gather.ts';
 import type { LogRecord, Subscription } from '../platform/log/log.ts';
-import { type Pace, Pump } from '../platform/pump.ts';
+import type { Pace } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
-import { strain } from '../platform/strain.ts';
 import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartStepper, Stepper } from '../platform/workers/worker.ts';
@@ -14,12 +14,9 @@ import { PartitionQueue } from './partition-queue.ts';
 const BATCH_RECORDS = 4000;
 const BATCH_BYTES = 4 * 2 ** 20;
 const POLL_EVERY_MS = 500;
-/** A batch of this many means that more are coming, and that waiting for them is cheaper than many small commits. */
-const BUSY_ITEMS = 4;
-const SHORTEST_GATHER_MS = 10;
-const LONGEST_GATHER_MS = 50;
-const GATHER_MS_PER_ITEM = 0.2;
-const STRAINED_GATHER_MS = 200;
+const LONGEST_GATHER_MS = 100;
+/** While timers wait for records that have yet to arrive, there is nothing to hurry for. */
+const BEHIND_GATHER_MS = 20;
 
 export interface LaneServices {
   startShard: StartStepper<ShardInput, ShardResult>;
@@ -33,18 +30,18 @@ export class Lane {
   readonly name: string;
   readonly #services: LaneServices;
   readonly #shard: Stepper<ShardInput, ShardResult>;
-  readonly #pump: Pump;
+  readonly #wake: () => void;
   readonly #blame = new Blame();
-  readonly #budget = new BatchBudget();
+  readonly budget = new BatchBudget();
   #queues = new Map<number, PartitionQueue>();
   #hasMail = false;
   #nextPollAt = 0;
 
-  constructor(name: string, services: LaneServices) {
+  constructor(name: string, services: LaneServices, wake: () => void) {
     this.name = name;
     this.#services = services;
-    this.#pump = new Pump(name, services.telemetry.logger, () => this.#step());
-    this.#shard = services.startShard(name, () => this.#pump.wake());
+    this.#wake = wake;
+    this.#shard = services.startShard(name, wake);
   }
 
   get partitions(): number[] {
@@ -55,10 +52,8 @@ export class Lane {
     return [...this.#queues.values()].reduce((sum, queue) => sum + queue.length, 0);
   }
 
-  own(nextOffsets: Iterable<[number, number]>, ends: readonly number[]): void {
-    this.#queues = new Map(
-      [...nextOffsets].map(([partition, offset]) => [partition, new PartitionQueue(offset, ends[partition] ?? 0)]),
-    );
+  own(nextOffsets: Iterable<[number, number]>): void {
+    this.#queues = new Map([...nextOffsets].map(([partition, offset]) => [partition, new PartitionQueue(offset)]));
     this.poll();
   }
 
@@ -70,38 +65,39 @@ export class Lane {
       queue.isPaused = true;
       this.#services.subscription().pause(partition);
     }
-    this.#pump.wake();
+    this.#wake();
   }
 
   noteMail(partitions: readonly number[]): void {
     if (!partitions.some((partition) => this.#queues.has(partition))) return;
     this.#hasMail = true;
-    this.#pump.wake();
+    this.#wake();
   }
 
   poll(): void {
     this.#nextPollAt = 0;
-    this.#pump.wake();
+    this.#wake();
   }
 
-  async stop(): Promise<void> {
-    await this.#pump.stop();
-    await this.#shard.close();
+  close(): Promise<void> {
+    return this.#shard.close();
   }
 
-  async #step(): Promise<Pace> {
+  /** Hands the worker one batch. Never call it twice at once. */
+  async step(): Promise<Pace> {
     const queues = this.#queues;
     if (queues.size === 0) return { againInMs: POLL_EVERY_MS };
     // Equal shares, so that a hot partition cannot starve the others.
     const waiting = [...queues].filter(([, queue]) => queue.length > 0);
-    const share = (total: number) => Math.ceil((total * this.#budget.share) / waiting.length);
+    const share = (total: number) => Math.ceil((total * this.budget.share) / waiting.length);
     const taken = waiting.map(
       ([partition, queue]) => [partition, queue.peek(share(BATCH_RECORDS), share(BATCH_BYTES))] as const,
     );
-    const isCutShort = taken.some(([partition, records]) => records.length < (queues.get(partition)?.length ?? 0));
-    const takenFrom = new Map(taken);
-    const behind = [...queues.keys()].filter((partition) =>
-      queues.get(partition)?.hasMoreThan(takenFrom.get(partition) ?? []),
+    const cutShort = taken.flatMap(([partition, records]) =>
+      records.length < (queues.get(partition)?.length ?? 0) ? partition : [],
+    );
+    const behind = [...queues.keys()].filter(
+      (partition) => cutShort.includes(partition) || this.#services.subscription().hasUnread(partition),
     );
     const poll = performance.now() >= this.#nextPollAt;
     if (poll) this.#nextPollAt = performance.now() + POLL_EVERY_MS;
@@ -112,23 +108,22 @@ export class Lane {
     for (const [id, { hung, message }] of this.#blame.guilty)
       condemned.set(id, { code: hung ? 'handler_hung' : 'worker_died', message });
     const owned = new Map([...queues].map(([partition, queue]) => [partition, queue.nextOffset]));
-    const { canShrink } = this.#budget;
-    const care = { condemned, canShrink, share: this.#budget.share, suspectsEffects: this.#blame.hasUnexplainedLoss };
+    const { canShrink } = this.budget;
+    const care = { condemned, canShrink, share: this.budget.share, suspectsEffects: this.#blame.hasUnexplainedLoss };
     const input = { owned, records: packRecords(taken), hasMail, poll, behind, ...care };
     const result = await this.#blame.watch(this.#shard.step(input)).catch((error) => {
       // Unless a culprit was found, the batch's size may be the cause, whatever the error says.
-      if (this.#blame.guilty.size === condemned.size) this.#budget.failed();
+      if (this.#blame.guilty.size === condemned.size) this.budget.failed();
       throw error;
     });
-    this.#budget.succeeded(result.weight);
+    this.budget.succeeded(result.weight);
 
     relayReport(result.report, this.#services.bus, this.#services.telemetry);
     if (queues === this.#queues) this.#advance(result.nextOffsets);
-    if (isCutShort) return { againInMs: 0 };
+    if (cutShort.length > 0) return { againInMs: 0 };
     const againInMs = Math.min(result.nextDueInMs, this.#nextPollAt - performance.now());
-    const usualMs = Math.min(SHORTEST_GATHER_MS + GATHER_MS_PER_ITEM * result.itemCount, LONGEST_GATHER_MS);
-    const gatherMs = Math.max(usualMs, strain() * STRAINED_GATHER_MS);
-    return { againInMs, gatherMs: result.itemCount >= BUSY_ITEMS || behind.length > 0 ? gatherMs : 0 };
+    const waitMs = gatherMs(result.itemCount, LONGEST_GATHER_MS);
+    return { againInMs, gatherMs: behind.length > 0 ? Math.max(waitMs, BEHIND_GATHER_MS) : waitMs };
   }
 
   #advance(nextOffsets: ReadonlyMap<number, number>): void {

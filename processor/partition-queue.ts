@@ -2,8 +2,6 @@ import type { LogRecord } from '../platform/log/log.ts';
 
 const FULL_RECORDS = 10_000;
 const FULL_BYTES = 4 * 2 ** 20;
-/** A log's last offsets may hold no record, so a backlog that has gone quiet is taken to have ended. */
-const BACKLOG_QUIET_MS = 3000;
 
 /** One partition's records between the log and their commit. */
 export class PartitionQueue {
@@ -13,19 +11,8 @@ export class PartitionQueue {
   #records: LogRecord[] = [];
   #bytes = 0;
 
-  readonly #endWhenAssigned: number;
-  #activeAt = performance.now();
-
-  constructor(nextOffset: number, end: number) {
+  constructor(nextOffset: number) {
     this.nextOffset = nextOffset;
-    this.#endWhenAssigned = end;
-  }
-
-  /** Whether more records than these, the oldest, are known to be waiting, here or in the log. */
-  hasMoreThan(taken: readonly LogRecord[]): boolean {
-    const reached = (taken.at(-1)?.offset ?? this.nextOffset - 1) + 1;
-    const isCatchingUp = reached < this.#endWhenAssigned && performance.now() - this.#activeAt < BACKLOG_QUIET_MS;
-    return taken.length < this.#records.length || this.isPaused || isCatchingUp;
   }
 
   get length(): number {
@@ -38,7 +25,6 @@ export class PartitionQueue {
   }
 
   add(records: readonly LogRecord[]): void {
-    this.#activeAt = performance.now();
     for (const record of records) {
       this.#records.push(record);
       this.#bytes += record.value.length;
@@ -55,7 +41,6 @@ export class PartitionQueue {
   }
 
   dropBelow(nextOffset: number): void {
-    if (nextOffset > this.nextOffset) this.#activeAt = performance.now();
     this.nextOffset = nextOffset;
     const kept = this.#records.findIndex(({ offset }) => offset >= nextOffset);
     for (const { value } of this.#records.splice(0, kept < 0 ? this.#records.length : kept))

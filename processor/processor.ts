@@ -1,10 +1,11 @@
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log, Subscription } from '../platform/log/log.ts';
+import { Pump } from '../platform/pump.ts';
 import { onHint } from '../store/hints.ts';
-import { loadPositions } from '../store/installation.ts';
+import { loadPositions } from '../store/partitions.ts';
 import { Lane, type LaneServices } from './dispatcher.ts';
-import { startUpkeep } from './upkeep.ts';
+import { Upkeep } from './upkeep.ts';
 
 export interface ProcessorServices extends Omit<LaneServices, 'subscription'> {
   db: Database;
@@ -27,26 +28,26 @@ export interface Processor {
 export function startProcessor(services: ProcessorServices): Processor {
   const { db, log, bus, telemetry, workerCount } = services;
   const laneServices = { ...services, subscription: () => subscription };
-  const lanes = Array.from({ length: workerCount }, (_, index) => new Lane(`processor-${index}`, laneServices));
+  const pumps: Pump[] = [];
+  const lanes = Array.from({ length: workerCount }, (_, index) => {
+    const pump = new Pump(`processor-${index}`, telemetry.logger, () => lane.step());
+    const lane: Lane = new Lane(`processor-${index}`, laneServices, () => pump.wake());
+    pumps.push(pump);
+    return lane;
+  });
   let laneOf = new Map<number, Lane>();
   let assignmentCount = 0;
 
   const subscription: Subscription = log.consume({
     async assigned(partitions) {
       const assignment = ++assignmentCount;
-      for (const lane of lanes) lane.own([], []);
-      // Without the ends, timers merely do not wait for a backlog.
-      const ends = await log.ends().catch(() => []);
+      for (const lane of lanes) lane.own([]);
       const offsets = (await loadPositions(db))
         .filter(({ partition }) => partitions.includes(partition))
         .map(({ partition, nextOffset }): [number, number] => [partition, nextOffset]);
       if (assignment === assignmentCount) {
         laneOf = new Map(offsets.map(([partition], index) => [partition, lanes[index % workerCount] as Lane]));
-        for (const lane of lanes)
-          lane.own(
-            offsets.filter(([partition]) => laneOf.get(partition) === lane),
-            ends,
-          );
+        for (const lane of lanes) lane.own(offsets.filter(([partition]) => laneOf.get(partition) === lane));
         telemetry.logger.debug({ partitions }, 'partitions assigned');
       }
       return new Map(offsets);
@@ -58,7 +59,9 @@ export function startProcessor(services: ProcessorServices): Processor {
   const stopListening = onHint(bus, 'mail', (partitions) => {
     for (const lane of lanes) lane.noteMail(partitions);
   });
-  const upkeep = startUpkeep({ ...services, owned: () => [...laneOf.keys()] });
+  const chores = new Upkeep({ ...services, owned: () => [...laneOf.keys()] });
+  const upkeep = new Pump('upkeep', telemetry.logger, () => chores.step());
+  upkeep.wake();
   telemetry.metrics.gauge('hubbub_worker_queue_depth', 'Records that wait in memory for a worker.', ['worker'], () =>
     lanes.map((lane) => [{ worker: lane.name }, lane.queuedCount]),
   );
@@ -71,7 +74,8 @@ export function startProcessor(services: ProcessorServices): Processor {
     },
     async stop() {
       stopListening();
-      await Promise.all([upkeep.stop(), ...lanes.map((lane) => lane.stop())]);
+      await Promise.all([upkeep, ...pumps].map((pump) => pump.stop()));
+      await Promise.all(lanes.map((lane) => lane.close()));
       await subscription.stop();
     },
   };

@@ -1,88 +1,68 @@
-// Keeps the transient tables and the log bounded. Each node looks after the partitions that it owns.
-
-import { type Clock, HOUR_MS } from '../platform/clock.ts';
+import type { Clock } from '../platform/clock.ts';
+import { HOUR_MS } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log } from '../platform/log/log.ts';
-import { Pump } from '../platform/pump.ts';
-import type { Telemetry } from '../platform/telemetry/telemetry.ts';
-import { loadPositions } from '../store/installation.ts';
-import { NEVER_EXPIRES } from '../store/outcomes.ts';
+import type { Pace } from '../platform/pump.ts';
+import { addToAge, loadAge } from '../store/age.ts';
+import { trimChanges } from '../store/changes.ts';
+import { expireFrames } from '../store/frames.ts';
+import { expireOutcomes } from '../store/outcomes.ts';
+import { loadPositions } from '../store/partitions.ts';
 
 const EVERY_MS = 2000;
-const ROWS_PER_DELETE = 10_000;
-/** A day, an hour for the rounding of `hour`, and an hour for clocks that disagree. */
-const OUTCOME_HOURS = 26;
-const FRAME_HOURS = 24;
 const FRAME_SWEEP_EVERY_MS = HOUR_MS / 4;
-/** A projection that is behind by more than this is rebuilt, so that it cannot make the outbox grow for ever. */
-const CHANGE_HOURS = 24;
+const AGE_EVERY_MS = 30_000;
+/** What is stamped during a long backlog must not grow old in one step when that ends. */
+const LONGEST_AGE_STEP_MS = HOUR_MS / 4;
 
 interface UpkeepServices {
   db: Database;
-  log: Log;
+  log: Pick<Log, 'ends' | 'trim'>;
   clock: Clock;
-  telemetry: Telemetry;
   owned(): number[];
 }
 
-/** Returns whether there may be more. */
-async function deleteSome(db: Database, table: string, selectRows: string, params: unknown[]): Promise<boolean> {
-  const [deleted] = await db.query<{ count: number }>(
-    `with gone as (delete from ${table} where ctid = any(array(${selectRows} limit ${ROWS_PER_DELETE})) returning 1)
-     select count(*) from gone`,
-    params,
-  );
-  return deleted?.count === ROWS_PER_DELETE;
-}
+/** Keeps the transient tables and the log bounded. Each node looks after its own partitions, and the owner of the first after the rest. */
+export class Upkeep {
+  readonly #services: UpkeepServices;
+  #framesSweptAt = Number.NEGATIVE_INFINITY;
+  #ageRead: { age: number; at: number } | undefined;
+  /** Time that has passed, which counts once the log has been applied up to these ends. */
+  #uncounted: { elapsedMs: number; ends: number[] } | undefined;
 
-// By the accept time that the partition has reached: a repeat may still be waiting in its backlog.
-const expireOutcomes = (db: Database, partitions: number[]) =>
-  deleteSome(
-    db,
-    'hubbub.outcomes',
-    `select expired.ctid from hubbub.partitions p, lateral (
-       select ctid from hubbub.outcomes where partition = p.partition and hour < ${NEVER_EXPIRES}
-       and hour < (p.reached_at / ${HOUR_MS})::int - ${OUTCOME_HOURS} order by hour limit ${ROWS_PER_DELETE}) expired
-     where p.partition = any($1::smallint[])`,
-    [partitions],
-  );
+  constructor(services: UpkeepServices) {
+    this.#services = services;
+  }
 
-async function trimChanges(db: Database, partitions: number[], now: number): Promise<boolean> {
-  await db.query(
-    `update hubbub.projection_copies set abandoned = true where not abandoned and id in (
-       select copy from hubbub.projection_positions p where partition = any($1::smallint[]) and $2 > (
-         select committed_at from hubbub.changes c
-         where c.partition = p.partition and c.commit_number > p.commit_number order by commit_number limit 1))`,
-    [partitions, now - CHANGE_HOURS * HOUR_MS],
-  );
-  return deleteSome(
-    db,
-    'hubbub.changes',
-    `select followed.ctid from hubbub.partitions p, lateral (
-       select ctid from hubbub.changes where partition = p.partition and commit_number <= coalesce((
-         select min(commit_number) from hubbub.projection_positions join hubbub.projection_copies on id = copy
-         where partition = p.partition and not abandoned), p.commit_number) limit ${ROWS_PER_DELETE}) followed
-     where p.partition = any($1::smallint[])`,
-    [partitions],
-  );
-}
-
-export function startUpkeep({ db, log, clock, telemetry, owned }: UpkeepServices): Pump {
-  let framesSweptAt = 0;
-  const pump = new Pump('upkeep', telemetry.logger, async () => {
+  async step(): Promise<Pace> {
+    const { db, log, clock, owned } = this.#services;
     const partitions = owned();
-    const now = clock();
-    const hasMore = [await expireOutcomes(db, partitions), await trimChanges(db, partitions, now)];
+    const hasMore = [await expireOutcomes(db, partitions), await trimChanges(db, partitions)];
     if (partitions.includes(0)) {
-      if (now - framesSweptAt > FRAME_SWEEP_EVERY_MS) {
-        const oldFrames = 'select ctid from hubbub.frames where written_at < $1';
-        if (await deleteSome(db, 'hubbub.frames', oldFrames, [now - FRAME_HOURS * HOUR_MS])) hasMore.push(true);
-        else framesSweptAt = now;
+      if (performance.now() - this.#framesSweptAt > FRAME_SWEEP_EVERY_MS) {
+        if (await expireFrames(db, clock())) hasMore.push(true);
+        else this.#framesSweptAt = performance.now();
       }
-      await log.trim((await loadPositions(db)).map(({ nextOffset }) => nextOffset));
+      const offsets = (await loadPositions(db)).map(({ nextOffset }) => nextOffset);
+      await this.#age(offsets);
+      await log.trim(offsets);
     }
     return { againInMs: hasMore.includes(true) ? 10 : EVERY_MS };
-  });
-  pump.wake();
-  return pump;
+  }
+
+  /** A repeat may be waiting in the log, so time counts only once all that was accepted during it has been applied. */
+  async #age(offsets: readonly number[]): Promise<void> {
+    const { db, log } = this.#services;
+    this.#ageRead ??= { age: await loadAge(db), at: performance.now() };
+    const elapsedMs = performance.now() - this.#ageRead.at;
+    if (elapsedMs < AGE_EVERY_MS) return;
+    this.#uncounted ??= { elapsedMs: Math.min(elapsedMs, LONGEST_AGE_STEP_MS), ends: await log.ends() };
+    for (const [partition, end] of this.#uncounted.ends.entries()) {
+      const offset = offsets[partition] ?? 0;
+      if (offset < end) return;
+    }
+    await addToAge(db, this.#ageRead.age, this.#uncounted.elapsedMs);
+    this.#uncounted = undefined;
+    this.#ageRead = { age: await loadAge(db), at: performance.now() };
+  }
 }

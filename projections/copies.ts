@@ -1,5 +1,6 @@
 // The catalogue of projections' copies: creating, listing and dropping them.
 
+import { hash } from 'node:crypto';
 import type { Projection } from '../api/define-projection.ts';
 import { quoteName } from '../platform/database/columns.ts';
 import type { Database, Sql, Transaction } from '../platform/database/database.ts';
@@ -19,9 +20,11 @@ export interface Copy {
   scannedTo: [actor: string, entry: string] | null;
   scannedCount: number;
   abandoned: boolean;
+  /** A hash of the SQL that its tables are known to match. */
+  definition: string | null;
 }
 
-const COPY_COLUMNS = `id, projection, version, live, purpose, tables, abandoned,
+const COPY_COLUMNS = `id, projection, version, live, purpose, tables, abandoned, definition,
   scanned_to as "scannedTo", scanned_count as "scannedCount"`;
 
 /** Where a copy's tables are until it goes live. */
@@ -60,6 +63,8 @@ export async function moveTablesLive(tx: Transaction, { id, tables }: Pick<Copy,
   await tx.script(`${moves.join('')} drop schema ${schemaOf(id)}`);
 }
 
+const definitionOf = ({ tables }: Projection) => hash('sha256', tables, 'base64url');
+
 async function createCopy(tx: Transaction, projection: Projection, purpose: Purpose, live: boolean): Promise<number> {
   const ranges = Object.values(projection.sources).map(({ actorType }) => actorRange(actorType));
   // A copy with nothing to scan needs every later change, and clean-up would not spare them until this commits.
@@ -67,26 +72,46 @@ async function createCopy(tx: Transaction, projection: Projection, purpose: Purp
   // One statement, so that "there is nothing to scan" and the positions come from the same snapshot.
   const [created] = await tx.query<{ id: number }>(
     `with copy as (
-       insert into hubbub.projection_copies (projection, version, purpose, live, tables, scanned_to)
-       select $1, $2, $3, $4, '{}', case when not $4 or exists (
+       insert into hubbub.projection_copies (projection, version, purpose, live, definition, tables, scanned_to)
+       select $1, $2, $3, $4, $7, '{}', case when not $4 or exists (
          select from unnest($5::text[], $6::text[]) as range(low, high), hubbub.entries where actor > low and actor < high
        ) then array['', ''] end returning id),
      positions as (insert into hubbub.projection_positions select id, partition, commit_number from copy, hubbub.partitions)
      select id from copy`,
-    [projection.name, projection.version, purpose, live, ranges.map(([low]) => low), ranges.map(([, high]) => high)],
+    [
+      projection.name,
+      projection.version,
+      purpose,
+      live,
+      ranges.map(([low]) => low),
+      ranges.map(([, high]) => high),
+      definitionOf(projection),
+    ],
   );
   const { id } = created as { id: number };
+  await explainingMistakes(projection, async () => {
+    const tables = await createTables(tx, projection, id);
+    await tx.query('update hubbub.projection_copies set tables = $2::text[] where id = $1', [id, tables]);
+    if (live) await moveTablesLive(tx, { id, tables });
+  });
+  return id;
+}
+
+/** Gives their names. */
+async function createTables(tx: Transaction, projection: Projection, copy: number): Promise<string[]> {
+  await tx.script(`create schema ${schemaOf(copy)}`);
+  await useCopy(tx, copy);
+  await tx.script(projection.tables);
+  const made = await tx.query<{ name: string }>(
+    "select relname::text as name from pg_class where relnamespace = $1::text::regnamespace and relkind in ('r', 'p')",
+    [schemaOf(copy)],
+  );
+  return made.map(({ name }) => name);
+}
+
+async function explainingMistakes<Result>(projection: Projection, create: () => Promise<Result>): Promise<Result> {
   try {
-    await tx.script(`create schema ${schemaOf(id)}`);
-    await useCopy(tx, id);
-    await tx.script(projection.tables);
-    const [made] = await tx.query<{ tables: string[] }>(
-      `update hubbub.projection_copies set tables = array(
-         select relname::text from pg_class where relnamespace = $2::text::regnamespace and relkind in ('r', 'p'))
-       where id = $1 returning tables`,
-      [id, schemaOf(id)],
-    );
-    if (live) await moveTablesLive(tx, { id, tables: made?.tables ?? [] });
+    return await create();
   } catch (error) {
     // Any other class of error is the database's trouble, and not the definition's.
     if (!/^(0A|22|23|2B|3F|42)/.test((error as { code?: string }).code ?? '')) throw error;
@@ -97,7 +122,6 @@ async function createCopy(tx: Transaction, projection: Projection, purpose: Purp
       'Correct the SQL, and use names that no other projection has.',
     );
   }
-  return id;
 }
 
 interface Copies {
@@ -126,14 +150,81 @@ export async function tryLockCopies(tx: Sql, projection: string): Promise<Copies
   return lock?.taken ? readCopies(tx, projection) : {};
 }
 
-/** Gives each new projection its live tables. If there is state already, they fill in the background. */
-export async function ensureLiveCopies(db: Database, projections: readonly Projection[]): Promise<void> {
-  const existing = new Set((await listCopies(db)).map((copy) => copy.projection));
-  for (const projection of projections.filter(({ name }) => !existing.has(name))) {
-    await db.transaction(async (tx) => {
-      if (!(await lockCopies(tx, projection.name)).live) await createCopy(tx, projection, 'rebuild', true);
-    });
+/** The columns and unique keys of tables, which is what writes and queries depend on. */
+async function describeTables(sql: Sql, schema: string, tables: readonly string[]): Promise<string[]> {
+  const parts = await sql.query<{ part: string }>(
+    `with own as (select oid, relname from pg_class
+       where relnamespace = $1::text::regnamespace and relname = any($2::text[]) and not relispartition)
+     select concat(relname, '.', attname, ' ', format_type(atttypid, atttypmod),
+       case when attnotnull then ' not null' end, case when atthasdef then ' with a default' end) as part
+     from own join pg_attribute on attrelid = own.oid where attnum > 0 and not attisdropped
+     union select concat('the key ', relname, ' (', (
+       select string_agg(pg_get_indexdef(indexrelid, place, true), ', ' order by place)
+       from generate_series(1, indnkeyatts::int) place), ')')
+     from own join pg_index on indrelid = own.oid where indisunique order by 1`,
+    [schema, tables],
+  );
+  return parts.map(({ part }) => part);
+}
+
+/** Makes the tables anew beside the live ones and compares, so that new comments or plain indexes stop no start. */
+async function checkLiveTables(tx: Transaction, projection: Projection, live: Copy): Promise<void> {
+  const tables = await explainingMistakes(projection, () => createTables(tx, projection, live.id));
+  const defined = await describeTables(tx, schemaOf(live.id), tables);
+  const stored = await describeTables(tx, 'hubbub_app', live.tables);
+  const differences = [
+    ...defined.filter((part) => !stored.includes(part)).map((part) => `adds ${part}`),
+    ...stored.filter((part) => !defined.includes(part)).map((part) => `drops ${part}`),
+  ];
+  if (differences.length > 0) {
+    throw new DefinitionError(
+      `Projection "${projection.name}"`,
+      `its tables have changed, but its version has not (it ${differences.slice(0, 4).join(', ')})`,
+      `Set version: ${projection.version + 1}, and it rebuilds itself.`,
+    );
   }
+  await tx.script(`drop schema ${schemaOf(live.id)} cascade`);
+  await tx.query('update hubbub.projection_copies set definition = $2 where id = $1', [
+    live.id,
+    definitionOf(projection),
+  ]);
+}
+
+/** Gives each new projection its live tables, which fill in the background, and starts to rebuild those of a raised version. */
+export async function ensureLiveCopies(db: Database, projections: readonly Projection[]): Promise<void> {
+  const copies = await listCopies(db);
+  for (const projection of projections) {
+    const own = copies.filter((copy) => copy.projection === projection.name);
+    const known = own.find((copy) => copy.live);
+    if (known && known.version !== projection.version) {
+      if (own.every(({ version }) => version <= projection.version)) await requestCopy(db, projection, 'rebuild');
+    } else if (known?.definition !== definitionOf(projection)) {
+      await db.transaction(async (tx) => {
+        const { live } = await lockCopies(tx, projection.name);
+        if (!live) await createCopy(tx, projection, 'rebuild', true);
+        else if (live.version === projection.version) await checkLiveTables(tx, projection, live);
+      });
+    }
+  }
+}
+
+/** Says that these versions are running. Gives the counts of all versions, which rise for as long as a node runs them. */
+export function sendHeartbeats(sql: Sql, projections: readonly Projection[]) {
+  return sql.query<{ projection: string; version: number; heartbeats: number }>(
+    `with sent as (insert into hubbub.projection_versions as old
+       select * from unnest($1::text[], $2::int[]) order by 1
+       on conflict (projection, version) do update set heartbeats = old.heartbeats + 1)
+     select * from hubbub.projection_versions`,
+    [projections.map(({ name }) => name), projections.map(({ version }) => version)],
+  );
+}
+
+/** Gives up a rebuild to an older version than the live one. */
+export function cancelRollback(db: Database, projection: string): Promise<void> {
+  return db.transaction(async (tx) => {
+    const { live, spare } = await lockCopies(tx, projection);
+    if (live && spare && spare.version < live.version) await dropCopy(tx, spare.id);
+  });
 }
 
 /**
@@ -143,7 +234,9 @@ export async function ensureLiveCopies(db: Database, projections: readonly Proje
 export function requestCopy(db: Database, projection: Projection, purpose: Purpose): Promise<number | undefined> {
   return db.transaction(async (tx) => {
     const { spare } = await lockCopies(tx, projection.name);
-    if (spare?.purpose === purpose && spare.version === projection.version && !spare.abandoned) return spare.id;
+    const isSameCode =
+      spare?.version === projection.version && [null, definitionOf(projection)].includes(spare.definition);
+    if (spare?.purpose === purpose && isSameCode && !spare.abandoned) return spare.id;
     if (spare?.purpose === 'rebuild' && purpose === 'verify' && !spare.abandoned) return undefined;
     if (spare) await dropCopy(tx, spare.id);
     return createCopy(tx, projection, purpose, false);

@@ -112,9 +112,9 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
   }
 
   async #survey(names: readonly string[]): Promise<ListedCopy[]> {
-    const { db, projections, clock } = this.#services;
+    const { db, projections } = this.#services;
     const copies = await listCopies(db);
-    const tasks = names.flatMap((name) => planTasks(projections.get(name) as Projection, copies, clock()));
+    const tasks = names.flatMap((name) => planTasks(projections.get(name) as Projection, copies));
     this.#standings = new Map(
       tasks.map((task) => {
         const standing = this.#standings.get(task.id) ?? { task, failureCount: 0, retryAt: 0, isSound: false };

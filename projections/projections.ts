@@ -1,3 +1,4 @@
+import { gatherMs } from '../platform/gather.ts';
 import { Pump } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
@@ -7,9 +8,7 @@ import { onHint } from '../store/hints.ts';
 import type { ProjectorInput, ProjectorResult } from './projection-worker.ts';
 
 const POLL_EVERY_MS = 500;
-const BUSY_CHANGES = 8;
-/** Larger batches merge more changes to each row and channel, so a busy worker waits a millisecond a change, within these. */
-const SHORTEST_GATHER_MS = 50;
+/** Larger batches merge more changes to each row and channel. */
 const LONGEST_GATHER_MS = 200;
 /** Each new try costs the worker's other projections a restart, so tries grow rare. */
 const FIRST_SUSPENSION_MS = 60_000;
@@ -58,11 +57,7 @@ function driveWorker(
     relayReport(report, bus, telemetry);
     if (wantsPoll) nextPollAt = 0;
     if (hasMore) return { againInMs: 0 };
-    return {
-      againInMs: nextPollAt - performance.now(),
-      gatherMs:
-        changeCount >= BUSY_CHANGES ? Math.min(Math.max(changeCount, SHORTEST_GATHER_MS), LONGEST_GATHER_MS) : 0,
-    };
+    return { againInMs: nextPollAt - performance.now(), gatherMs: gatherMs(changeCount, LONGEST_GATHER_MS) };
   });
   const projector = startProjector(name, () => pump.wake());
   const stopListening = onHint(bus, 'changes', (sources) => {

@@ -29,6 +29,9 @@ export class TableWrites {
   }
 
   write(kind: Kind, key: Columns, values: Columns): void {
+    // JSON would turn it into null without a word.
+    for (const name in values)
+      if (Number.isNaN(values[name])) throw new Error(`${this.#table}.${name} must not be NaN.`);
     const id = this.#idOf(key);
     const earlier = this.#rows.get(id);
     if (!earlier) {

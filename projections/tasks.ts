@@ -3,9 +3,6 @@
 import type { Projection } from '../api/define-projection.ts';
 import type { ListedCopy, Purpose } from './copies.ts';
 
-/** Newer code that has not moved its copy for this long is taken to have been rolled back. */
-const ROLLED_BACK_AFTER_MS = 30_000;
-
 export type Task = {
   /** A hang is blamed on this. It names a copy, so that a change which hangs the live one cannot stop a rebuild. */
   id: string;
@@ -15,7 +12,7 @@ export type Task = {
 
 export const turnIdOf = (copy: number): string => `copy ${copy}`;
 
-export function planTasks(projection: Projection, copies: readonly ListedCopy[], now: number): Task[] {
+export function planTasks(projection: Projection, copies: readonly ListedCopy[]): Task[] {
   const { name, version } = projection;
   const live = copies.find((copy) => copy.projection === name && copy.live);
   const spare = copies.find((copy) => copy.projection === name && !copy.live);
@@ -38,8 +35,8 @@ export function planTasks(projection: Projection, copies: readonly ListedCopy[],
   ];
 
   if (isOurs(live)) return spare?.abandoned ? request(spare.purpose) : tasks;
-  const wasRolledBack = now - (live.behindSince ?? now) > ROLLED_BACK_AFTER_MS;
-  const isOutdated = live.abandoned || live.version < version || wasRolledBack;
+  // Newer tables are replaced only once VersionWatch has found that nobody runs their code.
+  const isOutdated = live.version <= version;
   const isBeingRebuilt = spare?.purpose === 'rebuild' && !spare.abandoned && spare.version >= version;
   return isOutdated && !isBeingRebuilt ? request('rebuild') : tasks;
 }

@@ -71,7 +71,7 @@ function readCaller(caller: unknown): Caller {
 }
 
 /** Reads bytes that anyone may have written to the log. Nil counts as absent. Throws an error that names the fault. */
-export function decodeEnvelope(bytes: Uint8Array, now: number): Envelope {
+export function decodeEnvelope(bytes: Uint8Array, now: number, recordedAt = now): Envelope {
   check(bytes.length <= MAX_ENVELOPE_BYTES, 'size', `must be at most ${MAX_ENVELOPE_BYTES} bytes`);
   const raw = decode(bytes);
   check(isMap(raw), 'top level', 'must be a msgpack map');
@@ -83,7 +83,7 @@ export function decodeEnvelope(bytes: Uint8Array, now: number): Envelope {
   check(isName(raw.message), 'message', 'must be the name of a message');
   const badKey = keyProblem(raw.key);
   check(!badKey, 'key', badKey ?? '');
-  const acceptedAt = raw.acceptedAt ?? now;
+  const acceptedAt = raw.acceptedAt ?? recordedAt;
   check(Number.isSafeInteger(acceptedAt), 'acceptedAt', 'must be whole milliseconds since 1970');
   const actorVersion = raw.actorVersion ?? undefined;
   check(actorVersion === undefined || Number.isSafeInteger(actorVersion), 'actorVersion', 'must be an integer');
@@ -99,7 +99,7 @@ export function decodeEnvelope(bytes: Uint8Array, now: number): Envelope {
     key: raw.key as string,
     message: raw.message,
     payload: raw.payload === undefined ? {} : raw.payload,
-    // A sender's clock that runs ahead must not expire outcomes early.
+    // A sender's clock that runs ahead must date nothing in the future.
     acceptedAt: Math.min(acceptedAt as number, now),
     caller: raw.caller == null ? undefined : readCaller(raw.caller),
     actorVersion: actorVersion as number | undefined,

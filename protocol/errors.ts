@@ -29,6 +29,7 @@ export const FAILURES = [
   'invalid_payload',
   'too_many_parked',
   'effect_failed',
+  'rejected',
 ] as const;
 
 export type FailureCode = (typeof FAILURES)[number];

@@ -26,6 +26,7 @@ const here = (problem: string | undefined): Fault | undefined => (problem ? { pa
 function walk(value: unknown, depthLeft: number, fromJson: boolean): Fault | undefined {
   if (typeof value === 'string') return here(textProblem(value));
   if (typeof value === 'number') {
+    if (Number.isNaN(value)) return here('must not be NaN');
     const wasRounded = fromJson && Math.abs(value) > Number.MAX_SAFE_INTEGER;
     return wasRounded ? here(`must be within ±${Number.MAX_SAFE_INTEGER}; send it as a string`) : undefined;
   }

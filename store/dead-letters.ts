@@ -1,11 +1,12 @@
 // What an operator does with dead letters: find, redrive and discard them.
+
 import type { Database, Sql } from '../platform/database/database.ts';
 import { groupBy } from '../platform/maps.ts';
-import { mailStatements } from '../processor/commits/commit-statements.ts';
-import { decodeEvent } from '../processor/inputs/log-input.ts';
 import { decode, encode } from '../protocol/codec.ts';
 import { partitionOf } from '../protocol/partitioner.ts';
 import type { Delivery } from './delivery.ts';
+import { decodeEvent } from './delivery.ts';
+import { mailStatements } from './mail.ts';
 
 const LETTERS_PER_STEP = 500;
 const BYTES_PER_STEP = 4 * 2 ** 20;
@@ -84,7 +85,7 @@ export async function findDeadLetter(sql: Sql, envelopeId: string): Promise<Dead
 
 export interface Step {
   count: number;
-  /** Dead letters that still do not decode. */
+  /** Dead letters that still do not decode, and effects that have ended and were not named by id. */
   keptCount: number;
   /** Narrows the same filter to what is left. Letters that fail anew meanwhile are not part of it. */
   rest: { after: number; upTo: number } | undefined;
@@ -128,16 +129,28 @@ function decodeAgain(raw: Buffer, now: number): Delivery | undefined {
   }
 }
 
+export interface Redriving {
+  partitionCount: number;
+  now: number;
+  /** Whether this effect's actor has dealt with its failure. */
+  isHandled(letter: Pick<DeadLetter, 'code' | 'actor' | 'message'>): boolean;
+}
+
 /** Moves dead letters into the mail of their keys' partitions, and names those partitions. */
-export function redriveSome(db: Database, filter: DeadLetterFilter, partitionCount: number, now: number) {
+export function redriveSome(db: Database, filter: DeadLetterFilter, { partitionCount, now, isHandled }: Redriving) {
   return db.transaction(async (tx): Promise<Step & { partitions: number[] }> => {
     const { ids, rest } = await claim(tx, filter);
-    const rows = await tx.query<{ id: number; delivery: Buffer | null; raw: Buffer; isOrphan: boolean }>(
-      'select id, delivery, raw, is_orphan as "isOrphan" from hubbub.dead_letters where id = any($1::bigint[]) order by id',
+    const rows = await tx.query<DeadLetter & { delivery: Buffer | null; raw: Buffer; isOrphan: boolean }>(
+      `select ${COLUMNS}, delivery, raw, is_orphan as "isOrphan" from hubbub.dead_letters
+       where id = any($1::bigint[]) order by id`,
       [ids],
     );
     const readable = rows.flatMap((row) => {
       const delivery = row.delivery ? decode<Delivery>(row.delivery) : decodeAgain(row.raw, now);
+      if (delivery?.kind === 'effect' && isHandled(row)) {
+        if (!filter.ids) return [];
+        delivery.hasFailed = true;
+      }
       if (delivery && row.isOrphan && ACTORS_OWN.includes(delivery.kind)) delivery.isOrphan = true;
       return delivery ? [{ id: row.id, delivery }] : [];
     });

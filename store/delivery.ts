@@ -1,5 +1,6 @@
 import type { EffectFailure } from '../api/define-effect.ts';
 import type { Envelope } from '../protocol/envelope.ts';
+import { decodeEnvelope } from '../protocol/envelope.ts';
 import type { FailureCode } from '../protocol/errors.ts';
 
 /**
@@ -12,6 +13,8 @@ export interface Delivery extends Envelope {
   causedBy?: string;
   /** Set on a dead letter whose actor was deleted. Redriven, it must not bring that actor back. */
   isOrphan?: boolean;
+  /** Set on an effect that is called again after its `failed` has run, which must not run a second time. */
+  hasFailed?: boolean;
 }
 
 export interface ResultPayload {
@@ -44,6 +47,12 @@ export const EXPIRE_TIMER = '$expire';
 /** Added to the due time of a timer whose actor cannot take it yet, and taken off once it can. */
 export const DEFERRED = 2 ** 52;
 
+export const WEBHOOK_PREFIX = 'webhook/';
+
 export function effectName({ kind, actor, message }: Pick<Delivery, 'kind' | 'actor' | 'message'>): string {
-  return kind === 'webhook' ? `webhook/${message}` : `${actor}.${message}`;
+  return kind === 'webhook' ? WEBHOOK_PREFIX + message : `${actor}.${message}`;
+}
+
+export function decodeEvent(value: Uint8Array, now: number, recordedAt?: number): Delivery {
+  return Object.assign(decodeEnvelope(value, now, recordedAt), { kind: 'event' as const });
 }

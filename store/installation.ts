@@ -71,17 +71,3 @@ export async function claimInstallation(
   checkLog(stored, partitionCount, logIdentity);
   return { id: stored.id, idKey: stored.idKey };
 }
-
-export interface PartitionPosition {
-  partition: number;
-  commitNumber: number;
-  nextOffset: number;
-}
-
-/** Every partition, in order. */
-export function loadPositions(sql: Sql): Promise<PartitionPosition[]> {
-  return sql.query(
-    `select partition, commit_number as "commitNumber", next_offset as "nextOffset"
-     from hubbub.partitions order by partition`,
-  );
-}

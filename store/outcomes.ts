@@ -1,6 +1,6 @@
-import { bulk } from '../platform/database/bulk.ts';
+import { bulk, deleteSome, ROWS_PER_DELETE } from '../platform/database/bulk.ts';
 import { columns } from '../platform/database/columns.ts';
-import type { Sql } from '../platform/database/database.ts';
+import type { Sql, Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { decode, detach, encode } from '../protocol/codec.ts';
 import type { Outcome } from '../protocol/envelope.ts';
@@ -8,7 +8,9 @@ import type { EventPlace } from '../protocol/ids.ts';
 
 const OUTCOMES_PER_STEP = 20_000;
 /** The hour of a pending outcome. */
-export const NEVER_EXPIRES = 2 ** 31 - 1;
+const NEVER_EXPIRES = 2 ** 31 - 1;
+/** A day, an hour for the rounding, and an hour by which the age may trail. */
+const KEPT_HOURS = 26;
 
 export interface StoredOutcome extends Outcome {
   traceId?: string;
@@ -17,9 +19,48 @@ export interface StoredOutcome extends Outcome {
 }
 
 /** The commonest outcome takes no space. */
-export function packOutcome(outcome: StoredOutcome): Buffer | null {
+function packOutcome(outcome: StoredOutcome): Buffer | null {
   const isBare = outcome.status === 'applied' && outcome.result === undefined && outcome.traceId === undefined;
   return isBare ? null : encode(outcome);
+}
+
+export interface OutcomeWrite {
+  partition: number;
+  id: string;
+  outcome: StoredOutcome;
+  mayExist: boolean;
+}
+
+export function outcomeWrites(writes: readonly OutcomeWrite[]): Statement[] {
+  const insert = (mayExist: boolean, onConflict: string) =>
+    bulk(
+      writes.filter((write) => write.mayExist === mayExist),
+      {
+        partition: ['smallint', (write) => write.partition],
+        id: ['uuid', (write) => write.id],
+        hour: ['integer', (write) => (write.outcome.status === 'pending' ? NEVER_EXPIRES : null)],
+        body: ['bytea', (write) => packOutcome(write.outcome)],
+      },
+      (given) =>
+        prepared(`insert into hubbub.outcomes (partition, id, hour, body)
+        select partition, id, coalesce(hour, (select hubbub.age_hour())), body from ${given} ${onConflict}`),
+    );
+  return [
+    ...insert(false, ''),
+    ...insert(true, 'on conflict (partition, id) do update set hour = excluded.hour, body = excluded.body'),
+  ];
+}
+
+/** Gives whether there may be more. */
+export function expireOutcomes(sql: Sql, partitions: readonly number[]): Promise<boolean> {
+  return deleteSome(
+    sql,
+    'hubbub.outcomes',
+    `select expired.ctid from unnest($1::smallint[]) as owned(partition), lateral (
+       select ctid from hubbub.outcomes where partition = owned.partition and hour < ${NEVER_EXPIRES}
+       and hour < (select hubbub.age_hour()) - ${KEPT_HOURS} order by hour limit ${ROWS_PER_DELETE}) expired`,
+    [partitions],
+  );
 }
 
 export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Promise<(StoredOutcome | undefined)[]> {

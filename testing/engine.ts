@@ -1,9 +1,10 @@
 // One life of the engine, from its start to its crash, on this thread.
+
 import { EventEmitter } from 'node:events';
 import type { App } from '../api/app.ts';
 import type { NodeServices } from '../api/node-services.ts';
 import { Health } from '../ingress/admission/health.ts';
-import { Inbox } from '../ingress/writes/appender.ts';
+import { Appender } from '../ingress/writes/appender.ts';
 import { prepareDatabase } from '../node/backends.ts';
 import { Cleanup } from '../node/cleanup.ts';
 import { type Node, startNode } from '../node/node.ts';
@@ -71,7 +72,7 @@ export interface Engine extends Node {
   app: App;
   effects: EffectTable;
   services: NodeServices;
-  inbox: Inbox;
+  appender: Appender;
   metrics: Metrics;
   steps: Steps;
   /** Aborts when the engine has crashed. */
@@ -114,7 +115,7 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
     const node = await startNode({
       ...{ app, clock, telemetry, cleanup },
       backends: {
-        ...{ db, log, shared, installation },
+        ...{ db, clock, log, shared, installation },
         startShard: steps.inThread((host) => createShard(app, { ...common, ids, effects }, host)),
         startProjector: steps.inThread(async (host) => createProjector(app, { ...common, cache: shared.cache }, host)),
         workersReady: () => Promise.all(steps.starts),
@@ -126,13 +127,13 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
     });
     const health = new Health(log, db, logger);
     cleanup.add(() => health.stop());
-    const inbox = new Inbox(log, health, app.config.backlogLimit, telemetry);
+    const appender = new Appender(log, health, telemetry);
     const { metrics } = telemetry;
     return {
       ...node,
       app,
       effects,
-      inbox,
+      appender,
       metrics,
       steps,
       crash,

@@ -10,6 +10,8 @@ import type { Database, Row } from '../platform/database/database.ts';
 import { getOrCreate } from '../platform/maps.ts';
 import type { Caller, Outcome } from '../protocol/envelope.ts';
 import { type EventPlace, locateEvent, newEnvelopeId } from '../protocol/ids.ts';
+import { partitionOf } from '../protocol/partitioner.ts';
+import { keyProblem } from '../protocol/plain-data.ts';
 import { type ChannelEvent, channelKind, type Frame } from '../store/channels.ts';
 import { actorName, readSource, splitName } from '../store/entries.ts';
 import { loadOutcomes } from '../store/outcomes.ts';
@@ -106,13 +108,15 @@ export class TestHubbub {
     payload: NoInfer<Static<Messages[Name]>>,
     { as, rules }: SendOptions = {},
   ): Promise<Accepted> {
-    const { app, inbox } = this.#engine;
+    const { app, appender } = this.#engine;
     const type = actor as unknown as ActorType;
     if (!app.actors.has(type.name)) throw new Error(`No feature of the config lists the actor "${type.name}".`);
+    const badKey = keyProblem(key);
+    if (badKey) throw new Error(`The key ${badKey}.`);
     const event = { actor: type, key, message, payload };
-    const place = { envelopeId: newEnvelopeId(this.#now), partition: inbox.admit(event) };
+    const place = { envelopeId: newEnvelopeId(this.#now), partition: partitionOf(key, app.config.partitions) };
     const caller = as === undefined ? undefined : describeUser(as).caller;
-    await inbox.append(event, place.partition, { id: place.envelopeId, acceptedAt: this.#now, caller, rules });
+    await appender.append(event, place.partition, { id: place.envelopeId, acceptedAt: this.#now, caller, rules });
     return { outcome: () => this.settle().then(() => this.#outcome(place)) };
   }
 

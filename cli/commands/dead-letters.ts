@@ -88,7 +88,7 @@ export async function settle(
   print({ ...total, missingCount }, { json }, () =>
     fields({
       [verb === 'redrive' ? 'redriven' : 'discarded']: total.count,
-      'kept, as they still do not decode': total.keptCount || null,
+      'kept (undecodable, or handled by `failed` and not named by id)': total.keptCount || null,
       'not found': missingCount || null,
     }),
   );

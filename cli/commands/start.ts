@@ -108,7 +108,7 @@ export async function start(): Promise<void> {
       roles,
       groups,
       secrets,
-      clock: Date.now,
+      clock: backends.clock,
       telemetry,
       cleanup,
       onFatal,

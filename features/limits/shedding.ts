@@ -3,6 +3,7 @@ import {
   defineMetric,
   defineRoute,
   defineWrite,
+  type MinorWork,
   type NodeServices,
   Problem,
   type Static,
@@ -12,9 +13,7 @@ import {
 const POLL_EVERY_MS = 400;
 const ONLY_KEY = 'all';
 
-/** The pressure at which each kind of work is refused: the least important first. */
-const SHED_AT = { views: 0.5, deepPages: 0.7, likes: 0.9 };
-export type Work = keyof typeof SHED_AT;
+export type Work = MinorWork;
 
 const Mode = Type.Enum(['auto', 'off', 'on'], { description: '`auto` sheds under load, `off` always, `on` never.' });
 const Switches = Type.Object({ views: Mode, deepPages: Mode, likes: Mode });
@@ -45,7 +44,7 @@ const readSwitches = async (node: NodeServices) => ({ ...ALL_AUTO, ...(await nod
 /** Call it before work of this kind. It throws a 503 if the node is shedding that. */
 export function shed(node: NodeServices, work: Work): void {
   const mode = known.get(node)?.[work] ?? 'auto';
-  if (mode === 'on' || (mode === 'auto' && node.pressure() < SHED_AT[work])) return;
+  if (mode === 'on' || (mode === 'auto' && !node.sheds(work))) return;
   node.measure(shedMetric, { work });
   throw mode === 'off'
     ? new Problem(503, 'switched_off', `An operator has switched off "${work}".`, { retryAfterSeconds: 30 })

@@ -2,6 +2,8 @@ import type { Sql } from '../../platform/database/database.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { Pump } from '../../platform/pump.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
+import { countEffectsOfActors } from '../../store/effects.ts';
+import { countMail } from '../../store/mail.ts';
 import { ProjectionBacklog } from './projection-backlog.ts';
 
 const LOG_EVERY_MS = 500;
@@ -15,6 +17,7 @@ export class Health {
   /** Shortest first. */
   #backlogs = [0];
   #storedBacklog = new Map<number, number>();
+  #waitingEffects = new Map<string, number[]>();
   readonly #projections = new ProjectionBacklog();
 
   constructor(log: Log, sql: Sql, logger: Logger) {
@@ -24,13 +27,10 @@ export class Health {
       return { againInMs: LOG_EVERY_MS };
     });
     this.#databasePump = new Pump('reaching the database', logger, async () => {
-      const rows = await sql.query<{ partition: number; count: number }>(
-        `select partition, sum(count)::bigint as count from (
-           select partition, sum(message_count) as count from hubbub.mail group by partition
-           union all select partition, count(*) from hubbub.effects group by partition) waiting group by partition`,
-      );
       const stored = await this.#projections.look(sql);
-      for (const { partition, count } of rows) stored.set(partition, (stored.get(partition) ?? 0) + count);
+      for (const [partition, count] of await countMail(sql))
+        stored.set(partition, (stored.get(partition) ?? 0) + count);
+      this.#waitingEffects = await countEffectsOfActors(sql);
       this.#storedBacklog = stored;
       this.#rank();
       return { againInMs: DATABASE_EVERY_MS };
@@ -47,9 +47,13 @@ export class Health {
     return !this.#databasePump.failing;
   }
 
-  /** Events in the log, messages between actors, effects and overdue changes that wait in this partition. */
+  /** Events in the log, messages between actors and overdue changes that wait in this partition. */
   backlog(partition: number): number {
     return (this.#logBacklog[partition] ?? 0) + (this.#storedBacklog.get(partition) ?? 0);
+  }
+
+  waitingEffects(actorType: string, partition: number): number {
+    return this.#waitingEffects.get(actorType)?.[partition] ?? 0;
   }
 
   /** Counts this node's own appends at once. A flood would overshoot every limit before the next look. */

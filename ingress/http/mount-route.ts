@@ -8,7 +8,6 @@ import { type AcceptServices, writeHandler } from '../writes/accept.ts';
 import { checkAllowed, identify } from './access.ts';
 import { bodyReader, textReader } from './input.ts';
 import { describeRoute } from './openapi.ts';
-import type { SharedAnswers } from './shared-answers.ts';
 import type { Identity, Tokens } from './tokens.ts';
 
 const NOTHING = Type.Object({});
@@ -17,21 +16,19 @@ const NO_CLAIMS = Object.freeze({});
 export interface RouteServices extends AcceptServices {
   tokens: Tokens;
   node: NodeServices;
-  sharedAnswers: SharedAnswers;
-  admit: onRequestHookHandler;
 }
 
 type Sent = Buffer | string;
 type Answer = (request: RouteRequest, reply: FastifyReply) => Sent | Promise<Sent>;
 
 // A cached page is answered without a single promise.
-function directHandler(route: DirectRoute, sharedAnswers: SharedAnswers): Answer {
+function directHandler(route: DirectRoute): Answer {
   const toJson = serialiserOf(route.response);
   function serialise(value: unknown, { headers }: RouteRequest, reply: FastifyReply): Sent {
     // Unless the route says otherwise, no proxy may keep what could be one reader's.
     if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'private, no-cache');
     if (!(value instanceof Page)) return toJson(value);
-    sharedAnswers.note(value, reply.header('etag', value.etag));
+    reply.header('etag', value.etag);
     if (!headers['if-none-match']?.includes(value.etag)) return value.bytes;
     reply.code(304);
     return '';
@@ -45,7 +42,8 @@ function directHandler(route: DirectRoute, sharedAnswers: SharedAnswers): Answer
 }
 
 export function mountRoute(server: FastifyInstance, route: Route, services: RouteServices): void {
-  const { tokens, node } = services;
+  const { tokens, node, admission } = services;
+  const admit: onRequestHookHandler = (_request, _reply, done) => done(admission.refusalOfAnyWrite());
   const readParams = textReader('path', route.params ?? NOTHING);
   const readQuery = textReader('query', ('query' in route && route.query) || NOTHING);
   let defaults: object | undefined;
@@ -54,8 +52,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
     return { ...defaults };
   }
   const readBody = route.method === 'GET' ? undefined : bodyReader(route.body ?? NOTHING);
-  const answer: Answer =
-    'event' in route ? writeHandler(route, services) : directHandler(route, services.sharedAnswers);
+  const answer: Answer = 'event' in route ? writeHandler(route, services) : directHandler(route);
 
   function serve(identity: Identity | undefined, raw: FastifyRequest, reply: FastifyReply) {
     checkAllowed(route.allow, identity?.caller);
@@ -77,7 +74,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
     method: route.method,
     url: route.path,
     schema: describeRoute(route),
-    onRequest: 'event' in route && route.group === 'writes' ? [services.admit] : [],
+    onRequest: 'event' in route && route.group === 'writes' ? [admit] : [],
     handler(raw, reply) {
       const identity = identify(raw.headers, tokens);
       return identity instanceof Promise

@@ -6,13 +6,6 @@ import type { Request } from './server.ts';
 const FAULT_STATUSES = [500, 503];
 const SUM = SECONDS.length + 1;
 
-declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** Counts a ready-made answer, which passes no hook. */
-    countReadyMade?: (status: number) => void;
-  }
-}
-
 interface Tally {
   labels: { method: string; route: string };
   byStatus: Map<number, number>;
@@ -27,19 +20,16 @@ export function measureRoutes(server: FastifyInstance, metrics: Metrics): void {
     const byStatus = new Map<number, number>();
     const durations = new Float64Array(SUM + 1);
     tallies.push({ labels: { method: String(route.method), route: route.url }, byStatus, durations });
-    function record(status: number, seconds: number): void {
+    // An onResponse hook would cost each request two more listeners.
+    const count: onSendHookHandler = ({ raw }, { statusCode: status }, _, done) => {
+      const seconds = (performance.now() - (raw as Request).arrivedAt) / 1000;
       let bucket = 0;
       while (bucket < SECONDS.length && seconds > (SECONDS[bucket] as number)) bucket++;
       (durations[bucket] as number)++;
       (durations[SUM] as number) += seconds;
       byStatus.set(status, (byStatus.get(status) ?? 0) + 1);
-    }
-    // An onResponse hook would cost each request two more listeners.
-    const count: onSendHookHandler = ({ raw }, { statusCode }, _, done) => {
-      record(statusCode, (performance.now() - (raw as Request).arrivedAt) / 1000);
       done();
     };
-    route.config = { ...route.config, countReadyMade: (status) => record(status, 0) };
     route.onSend = [route.onSend ?? [], count].flat();
   });
 

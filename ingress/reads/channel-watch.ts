@@ -12,12 +12,7 @@ const TRUSTED_FOR_MS = 600;
 const MAX_CHANNELS = 100_000;
 const CHANNELS_PER_QUERY = 5000;
 /** Readers of many quiet channels would otherwise cause a query each. */
-const BUSY_GATHER_MS = 5;
-const CHECK_LIMITS = {
-  maxWeight: CHANNELS_PER_QUERY,
-  maxWaiting: 20,
-  gatherMs: (count: number) => (count > 2 ? BUSY_GATHER_MS : 0),
-};
+const CHECK_LIMITS = { maxWeight: CHANNELS_PER_QUERY, maxWaiting: 20, longestGatherMs: 10 };
 
 interface Known {
   version: number;

@@ -1,13 +1,11 @@
 import type { NodeServices } from '../../api/node-services.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Sql } from '../../platform/database/database.ts';
-import { strain } from '../../platform/strain.ts';
 import { problem } from '../../protocol/errors.ts';
 import { textProblem } from '../../protocol/plain-data.ts';
 import { addressOf, type EntryAddress, loadLiveEntries, NeedsNewerCode } from '../../store/entries.ts';
 
-const STRAINED_GATHER_MS = 50;
-const LIMITS = { maxWeight: 1000, maxWaiting: 100, concurrency: 2, gatherMs: () => strain() * STRAINED_GATHER_MS };
+const LIMITS = { maxWeight: 1000, maxWaiting: 100, concurrency: 2, longestGatherMs: 10, enoughCount: 48 };
 
 export function entryReader(sql: Sql): NodeServices['read'] {
   const batcher = new Batcher(LIMITS, (addresses: EntryAddress[]) => loadLiveEntries(sql, addresses));

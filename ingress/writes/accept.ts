@@ -1,4 +1,5 @@
 // What every write does between its checked input and its answer.
+
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import type { Check, PendingEvent, RouteRequest, WriteRequest, WriteRoute } from '../../api/define-route.ts';
@@ -8,8 +9,9 @@ import { isProblem } from '../../protocol/errors.ts';
 import { type Ids, newEnvelopeId } from '../../protocol/ids.ts';
 import { keyProblem } from '../../protocol/plain-data.ts';
 import { isTraceparent } from '../../protocol/traceparent.ts';
+import type { Admission } from '../admission/admission.ts';
 import { canonicalJson, invalidInput } from '../http/input.ts';
-import type { Inbox } from './appender.ts';
+import type { Appender } from './appender.ts';
 import type { OutcomeWaits } from './outcome-waits.ts';
 
 const MAX_IDEMPOTENCY_KEY_BYTES = 255;
@@ -17,7 +19,8 @@ export const LONGEST_WAIT_SECONDS = 30;
 const PREFER_WAIT = /(?:^|[,;])\s*wait\s*=\s*"?(\d+)/i;
 
 export interface AcceptServices {
-  inbox: Inbox;
+  admission: Admission;
+  appender: Appender;
   waits: OutcomeWaits;
   ids: Ids;
   checks: readonly Check[];
@@ -36,7 +39,7 @@ function readWaitMs({ prefer }: IncomingHttpHeaders): number {
   return Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000;
 }
 
-export function writeHandler(route: WriteRoute, { inbox, waits, ids, checks, tracing }: AcceptServices) {
+export function writeHandler(route: WriteRoute, { admission, appender, waits, ids, checks, tracing }: AcceptServices) {
   const name = `${route.method} ${route.path}`;
 
   return async (checked: RouteRequest, reply: FastifyReply): Promise<string> => {
@@ -64,7 +67,7 @@ export function writeHandler(route: WriteRoute, { inbox, waits, ids, checks, tra
     try {
       const addressed = route.event(request as never);
       const event = (addressed instanceof Promise ? await addressed : addressed) as PendingEvent;
-      const partition = inbox.admit(event);
+      const partition = admission.admit(event);
       event.rules = {};
       for (const check of checks) {
         const checking = check(event, request);
@@ -74,7 +77,7 @@ export function writeHandler(route: WriteRoute, { inbox, waits, ids, checks, tra
       const waitMs = readWaitMs(headers);
       if (waitMs > 0) wait = waits.begin({ envelopeId: id, partition }, waitMs);
       const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
-      await inbox.append(event, partition, { id, acceptedAt, caller, rules, traceparent });
+      await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent });
       if (traceparent)
         span.end({ 'http.request.method': route.method, 'http.route': route.path, 'hubbub.event_id': eventId });
     } catch (error) {

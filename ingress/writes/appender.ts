@@ -1,24 +1,16 @@
 import type { Addressed } from '../../api/actor-type.ts';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Log, NewRecord } from '../../platform/log/log.ts';
-import { strain } from '../../platform/strain.ts';
 import type { Telemetry } from '../../platform/telemetry/telemetry.ts';
 import { encode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION, type Envelope, MAX_ENVELOPE_BYTES } from '../../protocol/envelope.ts';
 import { problem } from '../../protocol/errors.ts';
-import { partitionOf } from '../../protocol/partitioner.ts';
-import { findFault, keyProblem } from '../../protocol/plain-data.ts';
+import { findFault } from '../../protocol/plain-data.ts';
 import type { Health } from '../admission/health.ts';
-import { invalidInput } from '../http/input.ts';
 
 const APPEND_BYTES = 2 ** 20;
 const WAITING_APPENDS = 8;
-/** An append costs as much as dozens of events. From 4,000 events a second, appends spread out until they are this far apart. */
 const LONGEST_GATHER_MS = 10;
-const GATHER_MS_PER_EVENT = 0.25;
-/** On a strained thread they are up to this far apart, and closer once they hold more than the worthwhile count. */
-const STRAINED_GATHER_MS = 30;
-const WORTHWHILE_COUNT = 32;
 const ENOUGH_COUNT = 96;
 /** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
 const LONGEST_WAIT_MS = 3000;
@@ -27,27 +19,16 @@ export type Stamps = Pick<Envelope, 'id' | 'acceptedAt' | 'caller' | 'rules' | '
 
 const unavailable = () => problem('unavailable', 'The event could not be stored. Retry with the same Idempotency-Key.');
 
-function gatherMs(count: number): number {
-  const strainedMs = count > 1 ? strain() * STRAINED_GATHER_MS * Math.min(1, WORTHWHILE_COUNT / count) : 0;
-  return Math.max(strainedMs, Math.min(GATHER_MS_PER_EVENT * count, LONGEST_GATHER_MS));
-}
-
 /** Makes events durable, many to an append. */
-export class Inbox {
-  readonly #partitionCount: number;
-  readonly #health: Health;
-  readonly #backlogLimit: number;
+export class Appender {
   readonly #appends: Batcher<NewRecord & { queuedAt: number }>;
 
-  constructor(log: Log, health: Health, backlogLimit: number, { metrics, logger }: Telemetry) {
-    this.#partitionCount = log.partitionCount;
-    this.#health = health;
-    this.#backlogLimit = backlogLimit;
+  constructor(log: Log, health: Health, { metrics, logger }: Telemetry) {
     const limits = {
       maxWeight: APPEND_BYTES,
       maxWaiting: WAITING_APPENDS,
       weigh: ({ value }: NewRecord) => value.length,
-      gatherMs,
+      longestGatherMs: LONGEST_GATHER_MS,
       enoughCount: ENOUGH_COUNT,
     };
     this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
@@ -61,15 +42,6 @@ export class Inbox {
       metrics.measure('hubbub_batch_size', { stage: 'append' }, records.length);
       return [];
     });
-  }
-
-  /** Finds the event's partition, and refuses the event if that partition is too far behind. */
-  admit({ key }: Addressed): number {
-    const badKey = keyProblem(key);
-    if (badKey) throw invalidInput('key', { path: '', problem: badKey });
-    const partition = partitionOf(key, this.#partitionCount);
-    if (this.#health.backlog(partition) < this.#backlogLimit) return partition;
-    throw problem('overloaded', `Over ${this.#backlogLimit} events are waiting in this partition.`);
   }
 
   append({ actor, key, message, payload }: Addressed, partition: number, stamps: Stamps): Promise<undefined> {

@@ -1,4 +1,5 @@
 // An event without a stored outcome either waits in the log, or was applied so long ago that its outcome has expired.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Sql } from '../../platform/database/database.ts';
@@ -7,8 +8,8 @@ import type { Log } from '../../platform/log/log.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
 import { problem } from '../../protocol/errors.ts';
 import type { EventPlace } from '../../protocol/ids.ts';
-import { loadPositions } from '../../store/installation.ts';
 import { loadOutcomes } from '../../store/outcomes.ts';
+import { loadPositions } from '../../store/partitions.ts';
 
 const PATIENCE_MS = 250;
 const PAUSE_MS = 50;

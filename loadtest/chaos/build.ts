@@ -11,11 +11,12 @@ const SCHEMA = 'store/migrations/002.do.engine.sql';
 // Unique keys would otherwise refuse most of the harm by themselves, and only stall the partition.
 const IGNORE_CONFLICTS: Patch[] = [
   ['platform/database/bulk.js', /onConflict = ''/, "onConflict = 'on conflict do nothing'"],
+  ['store/outcomes.js', /insert\(false, ''\)/, "insert(false, 'on conflict do nothing')"],
   [SCHEMA, /,\s+primary key \(partition, commit_number\)/, ''],
 ];
 
 const REMOVALS = {
-  fencing: [SCHEMA, / and commit_number = commits\[i\]/, ''],
+  fencing: ['store/migrations/003.do.age.sql', / and \(commit_number, commit_token\) = .*\)/, ''],
   deduplication: ['processor/inputs/log-input.js', /function dropRepeats\(.*\{/, '$& return [...items];'],
 } satisfies Record<string, Patch>;
 

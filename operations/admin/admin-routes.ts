@@ -33,7 +33,6 @@ export function adminRoutes({ app, backlogs, roster, samples }: AdminParts): Rou
       return { nodes, partitions: partitions.map((row) => ({ ...row, owner: ownerOf(row.partition) })), ...rest };
     },
   });
-  const { partitions } = app.config;
   return [
     status,
     defineRoute({
@@ -45,8 +44,8 @@ export function adminRoutes({ app, backlogs, roster, samples }: AdminParts): Rou
     }),
     ...consoleRoutes(app),
     ...actorRoutes(app),
-    eventRoute(partitions),
-    ...deadLetterRoutes(partitions),
+    eventRoute(app),
+    ...deadLetterRoutes(app),
     ...projectionRoutes(app),
   ];
 }

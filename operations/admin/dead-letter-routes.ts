@@ -1,4 +1,6 @@
 import { type Static, Type } from 'typebox';
+import type { App } from '../../api/app.ts';
+import { isHandledFailure } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { NodeServices } from '../../api/node-services.ts';
 import { FAILURES, problem } from '../../protocol/errors.ts';
@@ -47,8 +49,9 @@ const Selection = Type.Object({
   cursor: listQuery.cursor,
 });
 
-export const summarise = <Letter extends DeadLetter>({ id, failedAt, ...rest }: Letter) => ({
+export const summarise = <Letter extends DeadLetter>(app: App, { id, failedAt, ...rest }: Letter) => ({
   id: String(id),
+  isHandled: isHandledFailure(app, rest),
   failedAt: isoTime(failedAt),
   ...rest,
 });
@@ -100,7 +103,7 @@ function stepRoute(
   });
 }
 
-export function deadLetterRoutes(partitionCount: number): Route[] {
+export function deadLetterRoutes(app: App): Route[] {
   return [
     defineRoute({
       ...ADMIN,
@@ -111,7 +114,12 @@ export function deadLetterRoutes(partitionCount: number): Route[] {
       async handle({ node, query: { limit, cursor, ...parts } }) {
         const after = Number(readCursor(cursor, ID) ?? 0);
         const letters = await listDeadLetters(node.adminDb, { ...narrow(parts), after }, limit + 1);
-        return pageOf(letters, limit, ({ id }) => String(id), summarise);
+        return pageOf(
+          letters,
+          limit,
+          ({ id }) => String(id),
+          (letter) => summarise(app, letter),
+        );
       },
     }),
     defineRoute({
@@ -137,7 +145,7 @@ export function deadLetterRoutes(partitionCount: number): Route[] {
           throw problem('not_found', 'There is no such dead letter. It may have been redriven or discarded.');
         const { delivery, raw } = letter;
         return {
-          ...summarise(letter),
+          ...summarise(app, letter),
           delivery: delivery && describeDelivery(delivery),
           raw: raw?.toString('base64') ?? null,
         };
@@ -147,7 +155,11 @@ export function deadLetterRoutes(partitionCount: number): Route[] {
       if (node.pressure() > HIGHEST_PRESSURE) {
         throw problem('overloaded', 'The backlog is too long to add to. Try again shortly.', { retryAfterSeconds: 2 });
       }
-      const step = await redriveSome(node.db, filter, partitionCount, node.clock());
+      const step = await redriveSome(node.db, filter, {
+        partitionCount: app.config.partitions,
+        now: node.clock(),
+        isHandled: (letter) => isHandledFailure(app, letter),
+      });
       publishHints(node.bus, packHints({ mail: step.partitions }));
       return step;
     }),

@@ -1,4 +1,5 @@
 import { Type } from 'typebox';
+import type { App } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { problem } from '../../protocol/errors.ts';
@@ -27,7 +28,7 @@ async function placesOf(sql: Sql, id: string, partitionCount: number): Promise<E
   return found;
 }
 
-export function eventRoute(partitionCount: number): Route {
+export function eventRoute(app: App): Route {
   return defineRoute({
     ...ADMIN,
     path: '/v1/admin/events/:eventId',
@@ -36,7 +37,7 @@ export function eventRoute(partitionCount: number): Route {
     response: EventSchema,
     async handle({ node, params }): Promise<EventReport> {
       const given = params.eventId.toLowerCase().replaceAll('-', '');
-      const places = await placesOf(node.adminDb, given, partitionCount);
+      const places = await placesOf(node.adminDb, given, app.config.partitions);
       const outcomes = await loadOutcomes(node.adminDb, places);
       const index = outcomes.findIndex(Boolean);
       const { status, result, error, traceId } = outcomes[index] ?? {};
@@ -50,7 +51,7 @@ export function eventRoute(partitionCount: number): Route {
         result,
         error,
         traceId: traceId ?? letter?.traceId ?? null,
-        deadLetter: letter ? summarise(letter) : null,
+        deadLetter: letter ? summarise(app, letter) : null,
       };
     },
   });

@@ -120,6 +120,7 @@ export const DeadLetterSchema = Type.Object({
   actor: Nullable(Text),
   key: Nullable(Text),
   message: Nullable(Text),
+  isHandled: Type.Boolean({ description: 'An effect whose `failed` has run. Only a redrive by id calls it again.' }),
 });
 
 export const WholeDeadLetterSchema = Type.Object({
@@ -136,7 +137,9 @@ export const DeadLetterCountSchema = Type.Object({
 
 export const StepSchema = Type.Object({
   count: Count,
-  keptCount: Type.Integer({ description: 'Dead letters that still do not decode, and stay.' }),
+  keptCount: Type.Integer({
+    description: 'Those that stay: they still do not decode, or are handled and were not named by id.',
+  }),
   nextCursor: Nullable(Type.String({ description: 'Send the same request with this cursor to go on.' })),
 });
 

@@ -1,10 +1,12 @@
 // The way out when the stored offsets no longer fit the log: where each partition can go on without a repeat.
+
 import { HOUR_MS } from '../../platform/clock.ts';
 import type { Database, Sql } from '../../platform/database/database.ts';
 import type { KafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { loadInstallation, loadPositions } from '../../store/installation.ts';
+import { loadInstallation } from '../../store/installation.ts';
+import { loadPositions } from '../../store/partitions.ts';
 
 /** Whatever was accepted this long before a partition's newest event, or later, still has its outcome. */
 const RECOGNISED_FOR_MS = 24 * HOUR_MS;

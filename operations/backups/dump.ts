@@ -1,4 +1,5 @@
 // Writes an export from one snapshot.
+
 import { createHash, randomUUID } from 'node:crypto';
 import { type FileHandle, writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
@@ -7,8 +8,9 @@ import { quoteName } from '../../platform/database/columns.ts';
 import type { Database, Sql } from '../../platform/database/database.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { VERSION } from '../../platform/version.ts';
-import { loadInstallation, loadPositions } from '../../store/installation.ts';
+import { loadInstallation } from '../../store/installation.ts';
 import { loadMigrationVersions } from '../../store/migrate.ts';
+import { loadPositions } from '../../store/partitions.ts';
 import { type EventLine, FORMAT, type Header, type TableLine, type Trailer } from './export-file.ts';
 import { listSequences, listTables, qualified, type Table } from './tables.ts';
 

@@ -12,6 +12,7 @@ const LEFT_OUT = [
   'projection_copies',
   'projection_positions',
   'projection_reports',
+  'projection_versions',
   'breaking_migrations',
   'restoring',
 ];

@@ -1,8 +1,8 @@
 // The steps of one erasure. Each can be repeated, so after any failure the erasure simply starts again.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeOptions } from '../../node/node.ts';
 import { groupBy } from '../../platform/maps.ts';
-import { mailStatements } from '../../processor/commits/commit-statements.ts';
 import { barrier, ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
 import { loadHeads } from '../../projections/fill.ts';
 import { detach, encode } from '../../protocol/codec.ts';
@@ -12,6 +12,7 @@ import { partitionOf } from '../../protocol/partitioner.ts';
 import type { Delivery } from '../../store/delivery.ts';
 import { splitName } from '../../store/entries.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
+import { mailStatements } from '../../store/mail.ts';
 import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
 import { dropCachedPages, dropHistory, isProjected } from './erase-copies.ts';
 import { type Erasure, eraseWaiting, findUnsettled } from './erase-waiting.ts';
@@ -68,14 +69,18 @@ async function drainLog(run: Run): Promise<void> {
   await until(run, async () => (await loadOutcomes(db, places)).every(Boolean));
 }
 
-async function settle(run: Run): Promise<void> {
+/** Gives whether, at one moment, nothing that the user caused was left to run. */
+async function settle(run: Run): Promise<boolean> {
   const { db } = run.backends;
   const [newest] = await db.query<{ sequence: number | null }>('select max(sequence) as sequence from hubbub.mail');
+  let isQuiet = false;
   await until(run, async () => {
-    const { isBusy, failed } = await findUnsettled(db, run.erasure, newest?.sequence ?? 0);
+    const { isBusy, hasWork, failed } = await findUnsettled(db, run.erasure, newest?.sequence ?? 0);
     await note(run, 'actors', failed ? `Mend and redrive dead letter ${failed.id}: ${failed.error}` : undefined);
+    isQuiet = !hasWork;
     return !isBusy && !failed;
   });
+  return isQuiet;
 }
 
 async function sendErasing({ app, backends, clock, erasure }: Run, matches: Match[]): Promise<void> {
@@ -124,12 +129,21 @@ async function eraseEntries(run: Run): Promise<string | undefined> {
 
 /** Goes round until it finds nothing, since messages move on while it looks. */
 async function eraseFromActors(run: Run): Promise<void> {
-  const { db } = run.backends;
+  const sweep = () => eraseWaiting(run.backends.db, run.app, run.erasure);
   for (let round = 1; ; round++) {
-    await settle(run);
-    const waitingCount = await eraseWaiting(db, run.erasure);
+    const isQuiet = await settle(run);
+    const before = await sweep();
     const example = await eraseEntries(run);
-    if (waitingCount + (await eraseWaiting(db, run.erasure)) === 0 && !example) return;
+    const after = await sweep();
+    if (before.count + after.count === 0 && !example) {
+      if (isQuiet && !after.waitsFor) return;
+      await until(run, async () => {
+        const { waitsFor } = await sweep();
+        await note(run, 'actors', waitsFor);
+        return !waitsFor;
+      });
+      round = 0;
+    }
     if (round < QUICK_ROUNDS) continue;
     const cause = 'Either they are still writing, or an `erase` leaves its entry matching.';
     await note(run, 'actors', `The user's data keeps coming back in ${example ?? 'waiting messages'}. ${cause}`);

@@ -1,4 +1,4 @@
-import type { Statement } from './database.ts';
+import type { Sql, Statement } from './database.ts';
 import { prepared } from './prepared.ts';
 
 /** For each column: its SQL type, and how to get it from an item. */
@@ -42,4 +42,16 @@ export function bulkDelete<Item>(table: string, items: readonly Item[], shape: S
     prepared(`delete from ${table} where ctid = any(array(
       select found.ctid from ${given}, lateral (select ctid from ${table} where ${sameKey.join(' and ')} limit 1) found))`),
   );
+}
+
+export const ROWS_PER_DELETE = 10_000;
+
+/** Deletes a bounded number of the rows whose `ctid` the query selects. Gives whether there may be more. */
+export async function deleteSome(sql: Sql, table: string, selectRows: string, params: unknown[]): Promise<boolean> {
+  const [deleted] = await sql.query<{ count: number }>(
+    `with gone as (delete from ${table} where ctid = any(array(${selectRows} limit ${ROWS_PER_DELETE})) returning 1)
+     select count(*) from gone`,
+    params,
+  );
+  return deleted?.count === ROWS_PER_DELETE;
 }

@@ -11,6 +11,8 @@ export interface LogRecord {
   offset: number;
   /** May be a view of a larger buffer: copy it before keeping it long or posting it to a worker. */
   value: Buffer;
+  /** The record's own time in Kafka. The table log has none. */
+  timestamp?: number;
 }
 
 export interface PartitionRecords {
@@ -34,6 +36,8 @@ export interface Subscription {
   /** Records already on their way may still arrive. */
   pause(partition: number): void;
   resume(partition: number): void;
+  /** Whether the log may hold records that have not been delivered. True whenever that is not known. */
+  hasUnread(partition: number): boolean;
   /** Everything below `nextOffset` is committed. This feeds `backlog`; reading never starts from it. */
   applied(partition: number, nextOffset: number): void;
   /** Stops delivery at once and calls `assigned` again. */

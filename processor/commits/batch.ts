@@ -4,13 +4,14 @@ import type { SpanRecord } from '../../platform/telemetry/spans.ts';
 import type { Ids } from '../../protocol/ids.ts';
 import type { Item } from '../../store/delivery.ts';
 import type { Hints } from '../../store/hints.ts';
-import type { PartitionPosition } from '../../store/installation.ts';
+import type { Advance, PartitionPosition } from '../../store/partitions.ts';
+import { fence } from '../../store/partitions.ts';
 import { type PackedRecords, readRecord, unpackRecords } from '../inputs/log-input.ts';
 import { deliver } from '../turns/deliver.ts';
 import { runTurns } from '../turns/run-turns.ts';
 import type { Surroundings } from '../turns/surroundings.ts';
 import { CommitPlan } from './commit-plan.ts';
-import { type Advance, commitStatements } from './commit-statements.ts';
+import { commitStatements } from './commit-statements.ts';
 import type { EntryCache } from './entry-cache.ts';
 import { collectEntryWrites, rememberEntries } from './entry-writes.ts';
 
@@ -44,7 +45,7 @@ export class Batch {
   touch(partition: number): Advance {
     let advance = this.#advances.get(partition);
     if (!advance) {
-      advance = { ...(this.#positions.get(partition) as PartitionPosition), reachedAt: 0 };
+      advance = { ...(this.#positions.get(partition) as PartitionPosition), reachedAt: undefined };
       this.#advances.set(partition, advance);
     }
     return advance;
@@ -58,13 +59,19 @@ export class Batch {
   /** Skips records that were committed already, by a former owner or by a commit whose answer was lost. */
   readLog(records: PackedRecords): Item[] {
     const items: Item[] = [];
-    for (const { partition, offset, value } of unpackRecords(records)) {
+    for (const { partition, offset, value, timestamp } of unpackRecords(records)) {
       if (offset < (this.#positions.get(partition) as PartitionPosition).nextOffset) continue;
       const advance = this.touch(partition);
       advance.nextOffset = offset + 1;
-      const item = readRecord(partition, value, this.#services.config.partitions, this.#around.now, this.plan);
+      advance.lastRecordAt = timestamp ?? null;
+      const item = readRecord(
+        { partition, value, timestamp },
+        this.#services.config.partitions,
+        this.#around.now,
+        this.plan,
+      );
       if (!item) continue;
-      advance.reachedAt = Math.max(advance.reachedAt, item.delivery.acceptedAt);
+      advance.reachedAt = Math.max(advance.reachedAt ?? 0, item.delivery.acceptedAt);
       items.push(item);
     }
     return items;
@@ -77,14 +84,13 @@ export class Batch {
     const { now } = this.#around;
     const runs = await runTurns(db, cache, items, plan, (item, turn) => deliver(item, turn, this.#around));
     const writes = collectEntryWrites(runs, plan.traces);
-    const statements = commitStatements(plan, writes, this.#advances, now);
+    const fenced = fence([...this.#advances.values()]);
+    const statements = [fenced.statement, ...commitStatements(plan, writes, this.#advances, now)];
     // Last, because channels are the only rows that other workers may be waiting for.
     const publishing = plan.frames.statement(config.channelHistory, now);
     const results = await db.batch(publishing ? [...statements, publishing] : statements);
 
-    for (const { partition, commitNumber, nextOffset } of this.#advances.values()) {
-      this.#positions.set(partition, { partition, commitNumber: commitNumber + 1, nextOffset });
-    }
+    for (const position of fenced.positions) this.#positions.set(position.partition, position);
     rememberEntries(runs, cache);
     return {
       hints: {

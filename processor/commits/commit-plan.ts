@@ -6,7 +6,7 @@ import { isSampled, traceIdOf } from '../../protocol/traceparent.ts';
 import { FrameBuilder } from '../../store/channels.ts';
 import type { Delivery, Failure, Item } from '../../store/delivery.ts';
 import type { OutcomeHint } from '../../store/hints.ts';
-import type { StoredOutcome } from '../../store/outcomes.ts';
+import type { OutcomeWrite } from '../../store/outcomes.ts';
 import { BatchTraces } from './batch-traces.ts';
 
 export interface TimerWrite {
@@ -15,13 +15,6 @@ export interface TimerWrite {
   partition: number;
   dueAt: number;
   delivery?: Delivery;
-}
-
-export interface OutcomeWrite {
-  partition: number;
-  id: string;
-  outcome: StoredOutcome;
-  mayExist: boolean;
 }
 
 export interface DeadLetterWrite {

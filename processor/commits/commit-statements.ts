@@ -1,41 +1,18 @@
 // The SQL of one commit, in the order in which it runs.
 
-import { HOUR_MS } from '../../platform/clock.ts';
 import { bulk, bulkDelete, bulkInsert, type Shape } from '../../platform/database/bulk.ts';
-import { columns, storableText } from '../../platform/database/columns.ts';
+import { storableText } from '../../platform/database/columns.ts';
 import type { Statement } from '../../platform/database/database.ts';
 import { prepared } from '../../platform/database/prepared.ts';
 import { encode } from '../../protocol/codec.ts';
 import { traceIdOf } from '../../protocol/traceparent.ts';
-import { DEFERRED, type Delivery, effectName } from '../../store/delivery.ts';
+import { DEFERRED, effectName } from '../../store/delivery.ts';
 import { actorName } from '../../store/entries.ts';
-import { NEVER_EXPIRES, packOutcome } from '../../store/outcomes.ts';
-import type { CommitPlan, OutcomeWrite, TimerWrite } from './commit-plan.ts';
+import { mailStatements } from '../../store/mail.ts';
+import { outcomeWrites } from '../../store/outcomes.ts';
+import type { Advance } from '../../store/partitions.ts';
+import type { CommitPlan, TimerWrite } from './commit-plan.ts';
 import type { EntryWrite, EntryWrites } from './entry-writes.ts';
-
-/** A receiver takes a row whole, so this is also its smallest batch. */
-const MESSAGES_PER_ROW = 32;
-
-/** Where a partition stands before the commit, and the offset and accept time that it reaches. */
-export interface Advance {
-  partition: number;
-  commitNumber: number;
-  nextOffset: number;
-  reachedAt: number;
-}
-
-function fence(advances: readonly Advance[]): Statement {
-  return {
-    text: prepared('select hubbub.fence($1::smallint[], $2::bigint[], $3::bigint[], $4::bigint[])'),
-    params: columns(
-      advances.toSorted((a, b) => a.partition - b.partition),
-      (advance) => advance.partition,
-      (advance) => advance.commitNumber,
-      (advance) => advance.nextOffset,
-      (advance) => advance.reachedAt,
-    ),
-  };
-}
 
 function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Advance>, now: number): Statement[] {
   const address: Shape<EntryWrite> = {
@@ -70,43 +47,6 @@ function entryStatements(writes: EntryWrites, advances: ReadonlyMap<number, Adva
         from ${given}`),
     ),
   ];
-}
-
-function outcomeStatements(plan: CommitPlan, now: number): Statement[] {
-  const hour = Math.floor(now / HOUR_MS);
-  const row: Shape<OutcomeWrite> = {
-    partition: ['smallint', (write) => write.partition],
-    id: ['uuid', (write) => write.id],
-    hour: ['integer', (write) => (write.outcome.status === 'pending' ? NEVER_EXPIRES : hour)],
-    body: ['bytea', (write) => packOutcome(write.outcome)],
-  };
-  const writes = [...plan.outcomes.values()];
-  return [
-    ...bulkInsert(
-      'hubbub.outcomes',
-      writes.filter((write) => !write.mayExist),
-      row,
-    ),
-    ...bulkInsert(
-      'hubbub.outcomes',
-      writes.filter((write) => write.mayExist),
-      row,
-      'on conflict (partition, id) do update set hour = excluded.hour, body = excluded.body',
-    ),
-  ];
-}
-
-export function mailStatements(mail: ReadonlyMap<number, Delivery[]>): Statement[] {
-  const rows: [number, Delivery[]][] = [];
-  for (const [partition, deliveries] of mail) {
-    for (let at = 0; at < deliveries.length; at += MESSAGES_PER_ROW)
-      rows.push([partition, deliveries.slice(at, at + MESSAGES_PER_ROW)]);
-  }
-  return bulkInsert('hubbub.mail', rows, {
-    partition: ['smallint', ([partition]) => partition],
-    message_count: ['integer', ([, deliveries]) => deliveries.length],
-    deliveries: ['bytea', ([, deliveries]) => encode(deliveries)],
-  });
 }
 
 function consumedMailStatements({ consumedMail }: CommitPlan): Statement[] {
@@ -217,9 +157,8 @@ export function commitStatements(
   now: number,
 ): Statement[] {
   return [
-    fence([...advances.values()]),
     ...entryStatements(writes, advances, now),
-    ...outcomeStatements(plan, now),
+    ...outcomeWrites([...plan.outcomes.values()]),
     ...consumedMailStatements(plan),
     ...mailStatements(plan.mail),
     ...timerStatements(plan),

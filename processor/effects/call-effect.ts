@@ -8,14 +8,9 @@ import { encode } from '../../protocol/codec.ts';
 import { MAX_ENVELOPE_BYTES } from '../../protocol/envelope.ts';
 import { findFault } from '../../protocol/plain-data.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
-import { type Delivery, effectName } from '../../store/delivery.ts';
+import { effectName } from '../../store/delivery.ts';
+import type { Job } from '../../store/effects.ts';
 import type { EffectMarks } from './effect-marks.ts';
-
-export interface Job {
-  delivery: Delivery;
-  partition: number;
-  failures: number;
-}
 
 export interface Attempt {
   job: Job;

@@ -5,16 +5,16 @@ import { groupBy } from '../../platform/maps.ts';
 import type { WebhookConfig } from '../../platform/settings/engine-config.ts';
 import type { Meter } from '../../platform/telemetry/measurements.ts';
 import type { StepperHost } from '../../platform/workers/worker.ts';
-import { decode } from '../../protocol/codec.ts';
-import { effectName, type Failure } from '../../store/delivery.ts';
-import { type Attempt, callEffect, type Job } from './call-effect.ts';
+import { effectName, type Failure, WEBHOOK_PREFIX } from '../../store/delivery.ts';
+import type { Job } from '../../store/effects.ts';
+import { countJobs, findNextRetry, hastenFutureJobs, loadDueJobs, loadUnknownJobs } from '../../store/effects.ts';
+import { type Attempt, callEffect } from './call-effect.ts';
 import { EffectMarks } from './effect-marks.ts';
 import { webhookEffect } from './webhooks.ts';
 
-const MAX_JOBS_PER_CLAIM = 4000;
 /** By then, a rolling deploy that could have brought an effect's code is over. */
 const ORPHANED_AFTER_MS = 3_600_000;
-const ORPHAN_SWEEP_EVERY_MS = 60_000;
+const SWEEP_EVERY_MS = 10_000;
 
 export type EffectTable = ReadonlyMap<string, Effect<unknown, unknown>>;
 
@@ -31,19 +31,6 @@ export function effectTable(actors: Iterable<RunnableActor>, webhooks: readonly 
   return table;
 }
 
-interface EffectRow {
-  name: string;
-  partition: number;
-  failures: number;
-  delivery: Buffer;
-}
-
-const toJob = ({ partition, failures, delivery }: EffectRow): Job => ({
-  partition,
-  failures,
-  delivery: decode(delivery),
-});
-
 /** Runs the effects of one worker's partitions. Only calls in flight are in memory; the rest wait in the table. */
 export class EffectRunner {
   /** Attempts that have ended and are not yet committed. */
@@ -55,16 +42,20 @@ export class EffectRunner {
   readonly #meter: Meter;
   readonly #claimedIds = new Set<string>();
   readonly #callsInFlight = new Map<string, number>();
-  #nextSweepAt = 0;
+  readonly #backlogLimit: number;
+  /** By webhook, how many more calls wait than it may have. */
+  #surplus = new Map<string, number>();
+  #sweptAt = Number.NEGATIVE_INFINITY;
 
   constructor(
-    known: { effects: EffectTable; actors: ReadonlyMap<string, RunnableActor> },
+    known: { effects: EffectTable; actors: ReadonlyMap<string, RunnableActor>; config: { backlogLimit: number } },
     host: StepperHost,
     meter: Meter,
   ) {
     this.marks = new EffectMarks(host.marker);
     this.#effects = known.effects;
     this.#actors = known.actors;
+    this.#backlogLimit = known.config.backlogLimit;
     this.#host = host;
     this.#meter = meter;
   }
@@ -76,38 +67,30 @@ export class EffectRunner {
     now: number,
     condemned: ReadonlyMap<string, Failure>,
   ): Promise<number> {
-    if (now >= this.#nextSweepAt) await this.#failOrphans(sql, partitions, now);
+    if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY_MS) await this.#sweep(sql, partitions, now);
     if (this.#effects.size === 0) return Number.POSITIVE_INFINITY;
-    const room = [...this.#effects].map(([name, { concurrency, batchSize }]) =>
-      Math.min((concurrency - (this.#callsInFlight.get(name) ?? 0)) * batchSize, MAX_JOBS_PER_CLAIM),
+    if (this.#surplus.size > 0 && this.ended.length === 0) await this.#giveUpSurplus(sql, partitions);
+    const room = new Map(
+      [...this.#effects].map(([name, { concurrency, batchSize }]) => [
+        name,
+        (concurrency - (this.#callsInFlight.get(name) ?? 0)) * batchSize,
+      ]),
     );
-    const names = [...this.#effects.keys()];
-    const [next] = await sql.query<{ dueAt: number | null }>(
-      `select min(due_at) as "dueAt" from unnest($1::text[]) as known(name), lateral (
-         select due_at from hubbub.effects
-         where name = known.name and due_at > $3 and partition = any($2::smallint[]) order by due_at limit 1) next`,
-      [names, partitions, now],
-    );
-    const rows = await sql.query<EffectRow>(
-      `select due.* from unnest($1::text[], $2::int[]) as known(name, room), lateral (
-         select name, partition, failures, delivery from hubbub.effects
-         where name = known.name and due_at <= $4 and partition = any($3::smallint[]) and id <> all($5::text[])
-         order by due_at limit known.room) due`,
-      [names, room, partitions, now, [...this.#claimedIds]],
-    );
+    const nextRetryAt = await findNextRetry(sql, [...room.keys()], partitions, now);
+    const due = await loadDueJobs(sql, { partitions, room, dueBy: now, exceptIds: [...this.#claimedIds] });
 
-    for (const [name, claimed] of groupBy(rows, (row) => row.name)) {
+    for (const [name, claimed] of groupBy(due, (job) => job.name)) {
       const jobs: Job[] = [];
-      for (const job of claimed.map(toJob)) {
+      for (const job of claimed) {
         const verdict = condemned.get(job.delivery.id);
-        this.#claimedIds.add(job.delivery.id);
-        if (verdict) this.ended.push({ job, error: new FinalError(verdict.message) });
+        if (verdict) this.#fail(job, verdict.message);
         else jobs.push(job);
+        this.#claimedIds.add(job.delivery.id);
       }
       const effect = this.#effects.get(name) as Effect<unknown, unknown>;
       while (jobs.length > 0) void this.#call(name, effect, jobs.splice(0, effect.batchSize));
     }
-    return next?.dueAt ?? Number.POSITIVE_INFINITY;
+    return nextRetryAt;
   }
 
   /** The oldest ended attempts have been committed. */
@@ -115,20 +98,37 @@ export class EffectRunner {
     for (const { job } of this.ended.splice(0, count)) this.#claimedIds.delete(job.delivery.id);
   }
 
-  /** The calls of an effect or a webhook that was removed would otherwise wait, and hold their actors, for ever. */
-  async #failOrphans(sql: Sql, partitions: readonly number[], now: number): Promise<void> {
-    const rows = await sql.query<EffectRow>(
-      `select name, partition, failures, delivery from hubbub.effects
-       where name <> all($1::text[]) and partition = any($2::smallint[]) and due_at < $3 limit ${MAX_JOBS_PER_CLAIM}`,
-      [[...this.#effects.keys()], partitions, now - ORPHANED_AFTER_MS],
-    );
-    this.#nextSweepAt = now + ORPHAN_SWEEP_EVERY_MS;
-    for (const job of rows.map(toJob)) {
-      const { id, kind, actor, actorVersion = 0 } = job.delivery;
+  #fail(job: Job, reason: string): void {
+    if (this.#claimedIds.has(job.delivery.id)) return;
+    this.#claimedIds.add(job.delivery.id);
+    this.ended.push({ job, error: new FinalError(reason) });
+  }
+
+  async #sweep(sql: Sql, partitions: readonly number[], now: number): Promise<void> {
+    const names = [...this.#effects.keys()];
+    // The calls of an effect or a webhook that was removed would otherwise wait, and hold their actors, for ever.
+    for (const job of await loadUnknownJobs(sql, names, partitions, now - ORPHANED_AFTER_MS)) {
+      const { kind, actor, actorVersion = 0 } = job.delivery;
       const awaitsNewerCode = kind === 'effect' && actorVersion > (this.#actors.get(actor)?.version ?? 0);
-      if (awaitsNewerCode || this.#claimedIds.has(id)) continue;
-      this.#claimedIds.add(id);
-      this.ended.push({ job, error: new FinalError(`The config no longer defines ${effectName(job.delivery)}.`) });
+      if (!awaitsNewerCode) this.#fail(job, `The config no longer defines ${job.name}.`);
+    }
+    await hastenFutureJobs(sql, names, partitions, now);
+    const webhooks = names.filter((name) => name.startsWith(WEBHOOK_PREFIX));
+    const limit = this.#backlogLimit * partitions.length;
+    const counts = webhooks.length > 0 ? [...(await countJobs(sql, webhooks, partitions))] : [];
+    this.#surplus = new Map(counts.flatMap(([name, count]) => (count > limit ? [[name, count - limit]] : [])));
+    this.#sweptAt = now;
+  }
+
+  /** A receiver that falls too far behind gets dead letters, so that it never slows anyone's writes. */
+  async #giveUpSurplus(sql: Sql, partitions: readonly number[]): Promise<void> {
+    const claim = { partitions, room: this.#surplus, dueBy: Number.MAX_SAFE_INTEGER, exceptIds: [...this.#claimedIds] };
+    const taken = groupBy(await loadDueJobs(sql, claim), (job) => job.name);
+    for (const [name, surplus] of this.#surplus) {
+      const jobs = taken.get(name) ?? [];
+      for (const job of jobs) this.#fail(job, `Over ${this.#backlogLimit} calls a partition wait for this receiver.`);
+      if (jobs.length > 0 && jobs.length < surplus) this.#surplus.set(name, surplus - jobs.length);
+      else this.#surplus.delete(name);
     }
   }
 

@@ -2,11 +2,10 @@ import { storableText } from '../../platform/database/columns.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
 import { type Delivery, effectName, type Item, type ResultPayload } from '../../store/delivery.ts';
+import { LONGEST_BACKOFF_MS } from '../../store/effects.ts';
 import type { CommitPlan } from '../commits/commit-plan.ts';
 import { type Attempt, TIMEOUT } from '../effects/call-effect.ts';
 import type { EffectTable } from '../effects/effect-runner.ts';
-
-const LONGEST_BACKOFF_MS = 3_600_000;
 
 function resultOf({ job, value, error }: Attempt, now: number): Delivery {
   const { id, payload: input } = job.delivery;
@@ -57,6 +56,8 @@ export async function readAttempts(
       const failure = { code: 'effect_failed', message: error.message + cause, stack: error.stack } as const;
       plan.deadLetters.push({ partition, delivery: { ...delivery, isOrphan }, failure });
     }
-    return isOrphan ? [] : [{ delivery: resultOf(attempt, now), partition, from: 'effect' }];
+    return isOrphan || (error && delivery.hasFailed)
+      ? []
+      : [{ delivery: resultOf(attempt, now), partition, from: 'effect' }];
   });
 }

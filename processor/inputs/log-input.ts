@@ -2,16 +2,16 @@ import type { Sql } from '../../platform/database/database.ts';
 import { toError } from '../../platform/errors.ts';
 import type { LogRecord } from '../../platform/log/log.ts';
 import { asBuffer } from '../../protocol/codec.ts';
-import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import type { Delivery, Item } from '../../store/delivery.ts';
+import { decodeEvent } from '../../store/delivery.ts';
 import { loadOutcomes } from '../../store/outcomes.ts';
 import type { CommitPlan } from '../commits/commit-plan.ts';
 
 /** Log records in a form that crosses threads cheaply. */
 export interface PackedRecords {
   bytes: Uint8Array;
-  slices: { partition: number; offsets: number[]; lengths: number[] }[];
+  slices: { partition: number; offsets: number[]; lengths: number[]; timestamps: (number | undefined)[] }[];
 }
 
 export function packRecords(byPartition: readonly (readonly [number, LogRecord[]])[]): PackedRecords {
@@ -26,6 +26,7 @@ export function packRecords(byPartition: readonly (readonly [number, LogRecord[]
     partition,
     offsets: taken.map(({ offset }) => offset),
     lengths: taken.map(({ value }) => value.length),
+    timestamps: taken.map(({ timestamp }) => timestamp),
   }));
   return { bytes, slices };
 }
@@ -33,29 +34,25 @@ export function packRecords(byPartition: readonly (readonly [number, LogRecord[]
 export function* unpackRecords({ bytes, slices }: PackedRecords): Generator<LogRecord & { partition: number }> {
   const all = asBuffer(bytes);
   let at = 0;
-  for (const { partition, offsets, lengths } of slices) {
+  for (const { partition, offsets, lengths, timestamps } of slices) {
     for (const [index, length] of lengths.entries()) {
-      yield { partition, offset: offsets[index] as number, value: all.subarray(at, at + length) };
+      const value = all.subarray(at, at + length);
+      yield { partition, offset: offsets[index] as number, value, timestamp: timestamps[index] };
       at += length;
     }
   }
 }
 
-export function decodeEvent(value: Uint8Array, now: number): Delivery {
-  return Object.assign(decodeEnvelope(value, now), { kind: 'event' as const });
-}
-
 /** The record as an item, or nothing if it had to become a dead letter. */
 export function readRecord(
-  partition: number,
-  value: Buffer,
+  { partition, value, timestamp }: { partition: number; value: Buffer; timestamp?: number },
   partitionCount: number,
   now: number,
   plan: CommitPlan,
 ): Item | undefined {
   let delivery: Delivery;
   try {
-    delivery = decodeEvent(value, now);
+    delivery = decodeEvent(value, now, timestamp);
   } catch (error) {
     plan.deadLetters.push({ partition, raw: value, failure: { code: 'undecodable', message: toError(error).message } });
     plan.countEnding('', 'failed');

@@ -8,7 +8,7 @@ import { STATE } from '../../store/entries.ts';
 
 /** Runs the features' `erase` on one entry. */
 export const ERASE = '$erase';
-/** Takes the place of a parked message or an effect's result, so that the actor's counts and holds end as usual. */
+/** Takes the place of a parked event or an effect's result, so that the actor's counts and holds end as usual. */
 export const ERASED = '$erased';
 
 export interface ErasePayload {

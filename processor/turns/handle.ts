@@ -1,4 +1,5 @@
 // Calls the adopter's handler for one delivery and records how it ended.
+
 import { isPromise } from 'node:util/types';
 import { SYNC_REMEDY } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
@@ -8,6 +9,7 @@ import { decode, encode } from '../../protocol/codec.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
 import type { Delivery, Failure, Item, ResultPayload } from '../../store/delivery.ts';
+import { ERASED } from './erasure-messages.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Turn } from './turn.ts';
 import { TurnContext } from './turn-context.ts';
@@ -64,7 +66,10 @@ function run(
   }
   undo();
   if (thrown) return { code: 'handler_threw', message: String(thrown.message), stack: thrown.stack };
-  return { status: 'rejected', error: context.rejection };
+  if (item.delivery.kind === 'event' || item.delivery.message === ERASED)
+    return { status: 'rejected', error: context.rejection };
+  // Nothing else has an outcome that would tell anyone.
+  return { code: 'rejected', message: `${context.rejection?.code}: ${context.rejection?.message}` };
 }
 
 export function handle(actor: RunnableActor | undefined, item: Item, turn: Turn, around: Surroundings): void {

@@ -1,6 +1,6 @@
 import type { ActorContext, Entries } from '../../api/actor-context.ts';
 import type { ActorType, Source } from '../../api/actor-type.ts';
-import { PLAIN_REMEDY } from '../../api/check-definition.ts';
+import { remedyFor } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
 import { DefinitionError } from '../../platform/errors.ts';
 import type { Labels, Metric } from '../../platform/telemetry/measurements.ts';
@@ -243,7 +243,7 @@ export class TurnContext implements ActorContext {
 
   #pack(what: string, value: unknown): Buffer {
     const fault = findFault(value);
-    if (fault) throw this.#mistake(`${what}${fault.path} ${fault.problem}`, PLAIN_REMEDY);
+    if (fault) throw this.#mistake(`${what}${fault.path} ${fault.problem}`, remedyFor(fault));
     const packed = packEntry(this.#actor.version, value);
     this.#packedBytes += packed.length;
     this.#around.load.weight += packed.length;

@@ -50,6 +50,11 @@ export class TableSubscription implements Subscription {
     void this.#read(cursor);
   }
 
+  hasUnread(partition: number): boolean {
+    const cursor = this.#cursors[partition];
+    return !cursor || this.#lag(cursor) > 0;
+  }
+
   applied(partition: number, nextOffset: number): void {
     this.#log.appliedOffsets[partition] = nextOffset;
   }

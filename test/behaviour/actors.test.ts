@@ -145,7 +145,7 @@ describe('deleting an actor', () => {
   });
 });
 
-test('outcomes, frames, changes and the table log are cleaned up, outcomes by the time their partition has reached', async () => {
+test('outcomes, frames, changes and the table log are cleaned up, outcomes by the age of the installation', async () => {
   const key = unique();
   const events = [await ask('ledger', key, 'note', { text: 'a' }), await ask('ledger', key, 'note', { text: 'b' })];
   const age = ({ eventId }, hours) =>

@@ -14,7 +14,7 @@ const { hubbub, ask, post, admin, call, walk, command, commandJson } = useOperat
 test("every admin route is in the OpenAPI document, and is closed to all but admins, and to services where users' data is handled", async () => {
   const { paths } = (await hubbub.first.get('/openapi.json')).body;
   const routes = Object.entries(paths).filter(([path]) => path.startsWith('/v1/admin/'));
-  expect(routes).toHaveLength(17);
+  expect(routes).toHaveLength(18);
   const openToServices = ['/v1/admin/users/{id}/data', '/v1/admin/users/{id}/erase', '/v1/admin/erasures/{id}'];
   for (const [path, methods] of routes) {
     const almostAdmin = tokenFor('ann', {

@@ -68,16 +68,23 @@ test('an event is followed to its dead letter, and a redrive turns its outcome f
   });
 });
 
-test("an effect's dead letter is redriven under the same key, and its actor gets the result", async () => {
+test("an effect that has failed is called again only by its letter's id, under the same key, and fails only once", async () => {
   const key = unique();
   refused.set(key, undefined);
   await ask('errand', key, 'call', { effect: 'plain', texts: [key] });
   await expectLetters(key, 1);
+  expect(await admin('dead-letters/redrive', { code: 'effect_failed', key })).toMatchObject({ count: 0, keptCount: 1 });
+  async function redriveById() {
+    const [{ id, isHandled }] = await lettersOf(key);
+    expect([isHandled, (await admin('dead-letters/redrive', { ids: [id] })).count]).toEqual([true, 1]);
+  }
+  await redriveById();
+  await expectLetters(key, 1);
   refused.delete(key);
-  expect(await admin('dead-letters/redrive', { code: 'effect_failed', key })).toMatchObject({ count: 1 });
+  await redriveById();
   await expectNotes('errand', key, [`failed ${key}`, `done ${key}`]);
-  const [first, second] = callsWith(key).map(({ body }) => body.key);
-  expect([typeof first, second]).toEqual(['string', first]);
+  const [first, ...again] = callsWith(key).map(({ body }) => body.key);
+  expect([typeof first, again]).toEqual(['string', [first, first]]);
 });
 
 test.each(['before', 'after'])('a redriven effect does not bring back an actor deleted %s it failed', async (when) => {
@@ -96,7 +103,7 @@ test.each(['before', 'after'])('a redriven effect does not bring back an actor d
   if (when === 'after') await erase();
 
   refused.delete(key);
-  await admin('dead-letters/redrive', { key });
+  await admin('dead-letters/redrive', { ids: [(await lettersOf(key))[0].id] });
   await eventually(async () => {
     expect(callsWith(key)).toHaveLength(2);
     expect(await sql('select from hubbub.effects')).toEqual([]);
@@ -202,4 +209,21 @@ test.each([
   [{ all: true, cursor: 'made-up' }, 'invalid_cursor'],
 ])('a discard of %j is refused', async (body, code) => {
   expect((await call('dead-letters/discard', body)).body).toMatchObject({ status: 400, code });
+});
+
+test('a send or a timer that is rejected becomes a dead letter, and can be redriven', async () => {
+  const key = unique();
+  await ask('ledger', key, 'overdraw');
+  await expectLetters(key, 2);
+  const overdrawn = { code: 'rejected', message: 'add', error: 'overdrawn: An amount cannot go below zero.' };
+  expect(await lettersOf(key)).toMatchObject([overdrawn, overdrawn]);
+  await ask('ledger', key, 'add', { names: [key], amount: 5 });
+  await admin('dead-letters/redrive', { key });
+  await eventually(async () => expect((await hubbub.second.get(`/totals/${key}`)).body.total).toBe(3));
+});
+
+test('NaN is not stored, and its dead letter names the path and the remedy', async () => {
+  const key = unique();
+  expect((await ask('ledger', key, 'misbehave', { how: 'store NaN' })).status).toBe('failed');
+  expect((await lettersOf(key))[0].error).toMatch(/state\.balance must not be NaN\. .* raise the version/);
 });

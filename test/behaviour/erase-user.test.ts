@@ -113,7 +113,7 @@ test('a user is exported, and then erased from everywhere, through a kill', { ti
   const hubbub = await install(isCluster ? 'cluster' : 'embedded', env);
   await hubbub.addNodes(isCluster ? 2 : 1);
   const { write, read } = usersOf(hubbub);
-  const { ask, post, sql, notes, expectNotes } = workshopOf(hubbub);
+  const { ask, post, sql, expectNotes } = workshopOf(hubbub);
   const asZelda = { token: tokens.zelda };
   const keyed = { ...asZelda, headers: { 'idempotency-key': 'once' } };
 
@@ -126,7 +126,7 @@ test('a user is exported, and then erased from everywhere, through a kill', { ti
   await ask('ledger', 'shared', 'announce', { channel: 'public:b', kind: 'said', text: 'ann spoke' });
   await ask('ledger', 'shared', 'misbehave', { how: 'throw' }, asZelda);
   await ask('ledger', 'shared', 'misbehave', { how: 'throw' });
-  await ask('errand', 'shared', 'call', { effect: 'plain', texts: ['zelda called'], hold: true }, asZelda);
+  await ask('errand', 'shared', 'call', { effect: 'plain', texts: ['ann called'], hold: true });
   const parked = (await post('errand', 'shared', 'note', { text: 'zelda waits' }, asZelda)).body;
   await post('errand', 'shared', 'note', { text: 'ann waits' });
   await eventually(async () => expect(await sql('select from hubbub.parked')).toHaveLength(2));
@@ -170,21 +170,23 @@ test('a user is exported, and then erased from everywhere, through a kill', { ti
 
   expect(await findTraces(hubbub)).toEqual([]);
   await checkFeatures(hubbub, made);
-  expect(await notes('errand', 'shared')).toEqual(['ann waits']);
-  expect((await read('zelda', `/v1/events/${parked.eventId}`)).error.code).toBe('erased');
   expect((await read('zelda', `/v1/events/${queued.body.eventId}`)).status).toBe('applied');
   expect(await sql('select name from totals')).toEqual([{ name: 'bob' }]);
   expect(await sql('select from hubbub.dead_letters')).toHaveLength(1);
-  expect(await sql('select name from hubbub.effects')).toEqual([{ name: 'webhook/out' }]);
+  expect(await sql('select name from hubbub.effects order by 1')).toEqual([
+    { name: 'errand.plain' },
+    { name: 'webhook/out' },
+  ]);
 
-  // Neither a retry nor the late answer to her call brings anything back.
+  // Neither a retry nor the end of the hold brings anything back.
   // A token with her name would make her a new profile.
   const retry = { ...keyed, token: tokenFor(USER, { name: undefined }) };
   expect(await ask('ledger', USER, 'note', { text: "zelda's diary" }, retry)).not.toHaveProperty('result');
   service.open();
   await eventually(async () => expect(await sql('select from hubbub.effects')).toEqual([]), PATIENCE_MS);
   await ask('errand', 'shared', 'note', { text: 'ann again' });
-  await expectNotes('errand', 'shared', ['ann waits', 'ann again']);
+  await expectNotes('errand', 'shared', [expect.stringMatching(/^done/), 'ann waits', 'ann again']);
+  expect((await read('zelda', `/v1/events/${parked.eventId}`)).error.code).toBe('erased');
   expect(await command(hubbub, ['verify'])).toMatchObject({ code: 0 });
   const everything = gunzipSync(readFileSync(await exportOf(hubbub))).toString();
   expect(everything).toContain(Buffer.from('by ann').toString('hex'));

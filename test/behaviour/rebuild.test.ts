@@ -123,7 +123,7 @@ test('a projection that is more than a day behind is abandoned and rebuilt', asy
   await ask('ledger', ledger, 'add', { names: ['throw'], amount: 13 });
   await projectionBecomes('shadow', { error: 'an unlucky amount' });
   await projectionBecomes('totals', { lagSeconds: 0 });
-  await sql('update hubbub.changes set committed_at = committed_at - 25 * 3600000');
+  await sql('update hubbub.changes set hour = hour - 25');
   await projectionBecomes('shadow', { isAbandoned: true });
   await ask('ledger', ledger, 'add', { names: ['throw'], amount: 1 });
 

@@ -221,3 +221,13 @@ test('a page has an ETag that holds until it changes, and no foreign origin may 
   await ask('ledger', unique(), 'add', { names: [name], amount: 1 });
   await eventually(async () => expect(await revalidate()).toBe(200));
 });
+
+test('a crowd that reads one public page in several languages gets each its own', async () => {
+  const languages = Array.from({ length: 200 }, (_, index) => ['en', 'zh', 'de'][index % 3]);
+  for (let round = 0; round < 3; round++) {
+    const answers = await Promise.all(
+      languages.map((language) => hubbub.first.get('/greeting/all', { headers: { 'accept-language': language } })),
+    );
+    expect(answers.map(({ body }) => body)).toEqual(languages.map((language) => `hello in ${language}`));
+  }
+});

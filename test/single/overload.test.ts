@@ -1,4 +1,4 @@
-import { defineActor, defineFeature, Type } from 'hubbub';
+import { defineActor, defineEffect, defineFeature, Type } from 'hubbub';
 import { standardFeatures } from 'hubbub/features';
 import { startHubbub } from 'hubbub/testing';
 import { expect, onTestFinished, test } from 'vitest';
@@ -88,4 +88,51 @@ test('batches of slow turns shrink to half a second, and grow back', () => {
   }
   expect(upTo(4).map(() => runBatch(2))).toEqual([3000, 250, 250, 250]);
   expect(upTo(5).map(() => runBatch(0.01))).toEqual([250, 500, 1000, 2000, 3000]);
+});
+
+test('a receiver that is down gets dead letters past its bound, and a service that is down stops only its own callers', async () => {
+  const call = defineEffect({ run: async () => {}, concurrency: 1, timeoutMs: 3_600_000 });
+  const busy = defineActor({
+    name: 'busy',
+    messages: {
+      shout: {
+        schema: Type.Integer(),
+        handle: (context, count) => void upTo(count).map(() => context.publish('all:a', { kind: 'shout' })),
+      },
+      call: {
+        allow: 'user',
+        schema: Type.Object({}),
+        handle: (context) => void upTo(60).map(() => context.start('call', null)),
+      },
+    },
+    effects: { call: { call } },
+  });
+  const features = [...standardFeatures, defineFeature({ name: 'busy', actors: [busy, counter] })];
+  const webhooks = [
+    {
+      name: 'down',
+      url: 'http://127.0.0.1:1',
+      secret: `whsec_${'A'.repeat(32)}`,
+      kinds: ['shout'],
+      timeoutMs: 600_000,
+    },
+  ];
+  const hubbub = await startHubbub(
+    { features, webhooks, limits: false, partitions: 1, backlogLimit: 50 },
+    { logLevel: 'silent' },
+  );
+  onTestFinished(() => hubbub.close());
+  hubbub.stubWebhook('down');
+  hubbub.stub(call);
+  const statusOf = async (method, path) => (await hubbub.request(method, path, { as: 'ann' })).status;
+
+  await hubbub.send(busy, 'a', 'shout', 200);
+  await eventually(async () => expect(await statusOf('POST', '/v1/actors/busy/a/call')).toBe(503));
+  expect([await statusOf('PUT', '/v1/targets/video/like'), await statusOf('POST', '/v1/actors/counter/a/add')]).toEqual(
+    [202, 202],
+  );
+
+  await hubbub.advance(11_000);
+  await eventually(async () => expect(await hubbub.deadLetters()).toHaveLength(150));
+  expect(await hubbub.sql("select from hubbub.effects where name = 'webhook/down'")).toHaveLength(50);
 });

@@ -8,7 +8,7 @@ test('a projection counts as backlog while it moves and loses ground, and not wh
   onTestFinished(() => sql.close());
   await sql.transaction((tx) =>
     tx.script(`create schema hubbub;
-      ${readFileSync('platform/database/migrations/002.do.engine.sql', 'utf8')};
+      ${readFileSync('store/migrations/002.do.engine.sql', 'utf8')};
       insert into hubbub.projection_copies (projection, version, live, purpose, tables) values ('p', 1, true, 'rebuild', '{}');
       insert into hubbub.projection_positions values (1, 0, 0)`),
   );

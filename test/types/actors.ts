@@ -120,3 +120,28 @@ defineProjection({
     }
   },
 });
+
+const today = { name: 'purse', state: () => ({ balance: 0 }), collections: { coins: collection<{ cents: number }>() } };
+
+defineActor({
+  ...today,
+  version: 4,
+  upgrades: {
+    2: { state: (old: { total: number }) => ({ sum: old.total }), collections: { coins: (text: string) => +text } },
+    3: { state: (old: { sum: number }) => ({ balance: old.sum }) },
+    4: { collections: { coins: (cents: number) => ({ cents }) } },
+  },
+  messages: {},
+});
+
+defineActor({
+  ...today,
+  version: 3,
+  upgrades: {
+    // @ts-expect-error: the state's last upgrade misspells a field
+    2: { state: (old: { total: number }) => ({ balanse: old.total }) },
+    // @ts-expect-error: the collection's last upgrade misspells a field
+    3: { collections: { coins: (cents: number) => ({ cent: cents }) } },
+  },
+  messages: {},
+});

@@ -105,7 +105,8 @@ export interface Calls {
         | 'unknown_message'
         | 'invalid_payload'
         | 'too_many_parked'
-        | 'effect_failed';
+        | 'effect_failed'
+        | 'rejected';
       actor?: string;
       key?: string;
       message?: string;
@@ -122,6 +123,7 @@ export interface Calls {
         actor: string | null;
         key: string | null;
         message: string | null;
+        isHandled: boolean;
       }[];
       nextCursor: string | null;
     };
@@ -138,7 +140,8 @@ export interface Calls {
         | 'unknown_message'
         | 'invalid_payload'
         | 'too_many_parked'
-        | 'effect_failed';
+        | 'effect_failed'
+        | 'rejected';
       actor?: string;
       key?: string;
       message?: string;
@@ -158,7 +161,8 @@ export interface Calls {
         | 'unknown_message'
         | 'invalid_payload'
         | 'too_many_parked'
-        | 'effect_failed';
+        | 'effect_failed'
+        | 'rejected';
       actor?: string;
       key?: string;
       message?: string;
@@ -182,7 +186,8 @@ export interface Calls {
         | 'unknown_message'
         | 'invalid_payload'
         | 'too_many_parked'
-        | 'effect_failed';
+        | 'effect_failed'
+        | 'rejected';
       actor?: string;
       key?: string;
       message?: string;
@@ -207,6 +212,7 @@ export interface Calls {
       actor: string | null;
       key: string | null;
       message: string | null;
+      isHandled: boolean;
       stack: string | null;
       delivery: {
         id: string;
@@ -251,6 +257,7 @@ export interface Calls {
         actor: string | null;
         key: string | null;
         message: string | null;
+        isHandled: boolean;
       } | null;
     };
   };

@@ -48,6 +48,10 @@ export class KafkaSubscription implements Subscription {
     this.#paused.delete(partition);
   }
 
+  hasUnread(partition: number): boolean {
+    return this.#paused.has(partition);
+  }
+
   applied(partition: number, nextOffset: number): void {
     this.#reader?.applied(partition, nextOffset);
   }

@@ -1,12 +1,12 @@
 // A database that fails on cue.
-export const FAULT_KINDS = ['refused', 'cut', 'answer lost', 'late', 'overtaken'];
+export const FAULT_KINDS = ['refused', 'cut', 'answer lost', 'late', 'overtaken', 'stalled'];
 
 export class Injected extends Error {}
 
 export class FaultyDatabase {
   /** The next fault. It strikes the call numbered `at`, or the next commit. A cut comes after `depth` statements. */
   fault;
-  /** Commits that their sender has given up on, and that are still on their way. */
+  /** Commits that their sender has given up on and that are still on their way, and the ends of stalls. */
   readonly late = [];
   /** Every call and fault so far. */
   readonly trace = [];
@@ -29,6 +29,11 @@ export class FaultyDatabase {
     this.trace.push(`${fault.kind} ${method}`);
 
     if (fault.kind === 'overtaken') return fault.runRival().then(send);
+    if (fault.kind === 'stalled') {
+      // The answer is as old as the stall, or else the call has yet to run.
+      const answer = fault.depth % 2 === 0 ? await send().then((value) => () => value) : send;
+      return fault.stall().then(answer);
+    }
     if (fault.kind === 'cut' && method !== 'query') await this.#cut(method, args[0], fault.depth);
     // A transaction is a conversation, so it cannot go on without its sender.
     else if (fault.kind === 'late' && method !== 'transaction') this.late.push(send);

@@ -8,7 +8,7 @@ import { cell } from './app.ts';
 export const KEYS = ['a', 'b', 'c', 'd'];
 const STATUSES = { refuse: 'rejected', explode: 'failed' };
 
-function checkCell(own, events, stored, tallied) {
+function checkCell(own, events, stored, tallied, hasSteppedClocks) {
   const marks = [];
   for (const { entry, value } of stored)
     if (entry.startsWith('marks/')) marks[Number(entry.slice(6))] = cell.collections.marks.read(value);
@@ -33,7 +33,7 @@ function checkCell(own, events, stored, tallied) {
     const duringHold = marks.slice(marks.indexOf(label) + 1, marks.indexOf(`${label} done`));
     expect(duringHold.filter((mark) => !results.includes(mark))).toEqual([]);
   }
-  for (const { payload, acceptedAt } of of(mine, 'later')) {
+  for (const { payload, acceptedAt } of hasSteppedClocks ? [] : of(mine, 'later')) {
     const inTime = labels(mine.filter((event) => event.acceptedAt < acceptedAt + 1000));
     const afterTimer = marks.slice(marks.indexOf(`${payload.label} fired`));
     expect(afterTimer.filter((mark) => inTime.includes(mark))).toEqual([]);
@@ -47,7 +47,7 @@ function checkCell(own, events, stored, tallied) {
   expect(tallied).toEqual(marks.length > 0 ? [{ cell: own, marks: marks.length, flags: flags.length }] : []);
 }
 
-export async function checkModel(db, { events, rebuiltCopy }) {
+export async function checkModel(db, { events, rebuiltCopy, hasSteppedClocks }) {
   const entries = await db.query('select actor, entry, value from hubbub.entries');
   const tallies = await db.query('select * from tally');
   for (const own of KEYS) {
@@ -57,6 +57,7 @@ export async function checkModel(db, { events, rebuiltCopy }) {
       events,
       stored,
       tallies.filter((row) => row.cell === own),
+      hasSteppedClocks,
     );
   }
   const outcomes = await loadOutcomes(

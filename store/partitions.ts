@@ -1,0 +1,48 @@
+// hubbub.partitions: how far each partition has come, and the fence that guards its commits.
+
+import { randomInt } from 'node:crypto';
+import type { Sql, Statement } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
+
+export interface PartitionPosition {
+  partition: number;
+  commitNumber: number;
+  /** Tells two commits apart that a restore gave the same number. */
+  commitToken: number;
+  nextOffset: number;
+  /** The log's own time for the record before `nextOffset`, if it has one. */
+  lastRecordAt: number | null;
+}
+
+/** Where a partition stands before a commit, with the offset and the accept time that it reaches. */
+export interface Advance extends PartitionPosition {
+  reachedAt?: number;
+}
+
+/** Every partition, in order. */
+export function loadPositions(sql: Sql): Promise<(PartitionPosition & { reachedAt: number })[]> {
+  return sql.query(
+    prepared(`select partition, commit_number as "commitNumber", commit_token as "commitToken",
+       next_offset as "nextOffset", last_record_at as "lastRecordAt", reached_at as "reachedAt"
+     from hubbub.partitions order by partition`),
+  );
+}
+
+/** The first statement of a commit, which fails if another owner has committed since, and the positions after it. */
+export function fence(advances: readonly Advance[]): { statement: Statement; positions: PartitionPosition[] } {
+  const sorted = advances.toSorted((a, b) => a.partition - b.partition);
+  const column = (name: keyof Advance) => sorted.map((advance) => advance[name]);
+  const commitToken = randomInt(2 ** 47);
+  return {
+    statement: {
+      text: prepared(`select hubbub.fence(
+        $1::smallint[], $2::bigint[], $3::bigint[], $4::bigint, $5::bigint[], $6::bigint[], $7::bigint[])`),
+      params: [
+        ...(['partition', 'commitNumber', 'commitToken'] as const).map(column),
+        commitToken,
+        ...(['nextOffset', 'reachedAt', 'lastRecordAt'] as const).map(column),
+      ],
+    },
+    positions: sorted.map((advance) => ({ ...advance, commitNumber: advance.commitNumber + 1, commitToken })),
+  };
+}
