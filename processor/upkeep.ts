@@ -45,7 +45,7 @@ export class Upkeep {
       }
       const offsets = (await loadPositions(db)).map(({ nextOffset }) => nextOffset);
       await this.#age(offsets);
-      await log.trim(offsets);
+      await log.trim(offsets, clock());
     }
     return { againInMs: hasMore.includes(true) ? 10 : EVERY_MS };
   }
@@ -59,7 +59,7 @@ export class Upkeep {
     this.#uncounted ??= { elapsedMs: Math.min(elapsedMs, LONGEST_AGE_STEP_MS), ends: await log.ends() };
     for (const [partition, end] of this.#uncounted.ends.entries()) {
       const offset = offsets[partition] ?? 0;
-      if (offset < end) return;
+      if (offset < end && (await log.hasRecordsFrom(partition, offset))) return;
     }
     await addToAge(db, this.#ageRead.age, this.#uncounted.elapsedMs);
     this.#uncounted = undefined;

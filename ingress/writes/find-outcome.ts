@@ -22,8 +22,14 @@ async function catchesUp(sql: Sql, log: Log): Promise<boolean> {
   const ends = await withDeadline(log.ends(), PATIENCE_MS);
   for (let waitedMs = 0; ; waitedMs += PAUSE_MS) {
     const positions = await loadPositions(sql);
-    if (positions.every(({ partition, nextOffset }) => nextOffset >= (ends[partition] ?? 0))) return true;
-    if (waitedMs >= PATIENCE_MS) return false;
+    const behind = positions.filter(({ partition, nextOffset }) => nextOffset < (ends[partition] ?? 0));
+    if (behind.length === 0) return true;
+    if (waitedMs >= PATIENCE_MS) {
+      for (const { partition, nextOffset } of behind) {
+        if (await withDeadline(log.hasRecordsFrom(partition, nextOffset), PATIENCE_MS)) return false;
+      }
+      return true;
+    }
     await sleep(PAUSE_MS);
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import pg from 'pg';
-import { LZ4 } from '../../platform/log/kafka/broker.ts';
+import { LZ4 } from '../../platform/log/kafka/codecs.ts';
 import { encode } from '../../protocol/codec.ts';
 import { newEnvelopeId } from '../../protocol/ids.ts';
 import { Client, upTo } from '../lab/client.ts';

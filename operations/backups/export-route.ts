@@ -6,6 +6,7 @@ import type { FastifyInstance } from 'fastify';
 import { checkAllowed, identify } from '../../ingress/http/access.ts';
 import type { Tokens } from '../../ingress/http/tokens.ts';
 import type { Backends } from '../../node/backends.ts';
+import { StartupError } from '../../platform/startup-error.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import { problem } from '../../protocol/errors.ts';
 import { dump } from './dump.ts';
@@ -20,7 +21,7 @@ async function spool({ db, log }: Backends): Promise<FileHandle> {
     return file;
   } catch (error) {
     await file.close();
-    throw error;
+    throw error instanceof StartupError ? problem('conflict', error.message) : error;
   }
 }
 

@@ -26,6 +26,8 @@ export interface LogConsumer {
    * each. Nothing is delivered meanwhile. After a rejection it is called again.
    */
   assigned(partitions: number[]): Promise<Map<number, number>>;
+  /** The timestamp of the record before the assigned offset. A log that now has another record there fails. */
+  timeBefore?(partition: number): number | undefined;
   /** Each record from the assigned offset on, once and in order. Must not throw. */
   received(partition: number, records: LogRecord[]): void;
   /** Reading on would misread the log, for example from an offset that it no longer has. Delivery has stopped. */
@@ -60,11 +62,20 @@ export interface Log {
   consume(consumer: LogConsumer): Subscription;
   /** The offset that each partition's next record will get. */
   ends(): Promise<number[]>;
-  /** Each partition's records from its offset to its end, in order. A log in the database is read through `snapshot`. */
-  readFrom(offsets: readonly number[], snapshot: Sql): AsyncIterable<PartitionRecords>;
+  /** Not the same as being short of the end, since Kafka's last offsets may hold only markers. */
+  hasRecordsFrom(partition: number, offset: number): Promise<boolean>;
+  /**
+   * Each partition's records from its offset to its end, in order. A log in the database is read through `snapshot`.
+   * `timesBefore` are checked like a consumer's `timeBefore`.
+   */
+  readFrom(
+    offsets: readonly number[],
+    snapshot: Sql,
+    timesBefore?: readonly (number | null)[],
+  ): AsyncIterable<PartitionRecords>;
   /** Records not yet applied, by partition. Rejects while the log cannot be reached. */
   backlog(): Promise<number[]>;
   /** Removes records below these offsets, by partition, once they are older than the log keeps them. */
-  trim(appliedOffsets: readonly number[]): Promise<void>;
+  trim(appliedOffsets: readonly number[], now: number): Promise<void>;
   close(): Promise<void>;
 }

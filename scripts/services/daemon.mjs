@@ -49,9 +49,9 @@ export async function startDaemon({ folder, port, prepare, answers }) {
     writeFileSync(join(folder, 'pid'), String(child.pid));
     child.unref();
   }
-  const deadline = Date.now() + START_TIMEOUT_MS;
+  const deadline = performance.now() + START_TIMEOUT_MS;
   while (!(await answers().catch(() => false))) {
-    if (Date.now() > deadline || !(await runningPid(folder))) {
+    if (performance.now() > deadline || !(await runningPid(folder))) {
       throw new Error(`It did not start. ${logFile} ends with:\n${readFileSync(logFile, 'utf8').slice(-2000)}`);
     }
     await sleep(200);
@@ -62,9 +62,9 @@ export async function startDaemon({ folder, port, prepare, answers }) {
 export async function stopDaemon(folder, signal = 'SIGINT') {
   const pid = await runningPid(folder);
   if (pid) process.kill(pid, signal);
-  const deadline = Date.now() + STOP_TIMEOUT_MS;
+  const deadline = performance.now() + STOP_TIMEOUT_MS;
   while (await runningPid(folder)) {
-    if (Date.now() > deadline) process.kill(pid, 'SIGKILL');
+    if (performance.now() > deadline) process.kill(pid, 'SIGKILL');
     await sleep(100);
   }
   rmSync(join(folder, 'pid'), { force: true });

@@ -90,6 +90,7 @@ export async function openTableLog(db: Sql, partitionCount: number, logger: Logg
       return subscription;
     },
     ends: async () => [...ends],
+    hasRecordsFrom: async (partition, offset) => offset < (ends[partition] ?? 0),
     readFrom: readRowsFrom,
     async backlog() {
       if (outage) throw outage;

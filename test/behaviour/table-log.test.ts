@@ -93,7 +93,11 @@ test('through any mix of faults, the consumer gets every acknowledged record, in
       );
       if (after === 'land') await faults.landLate();
       if (after === 'pause' || after === 'resume') heard.subscription[after](0);
-      if (after === 'trim') await log.trim(heard.records.map((records) => records.length));
+      if (after === 'trim')
+        await log.trim(
+          heard.records.map((records) => records.length),
+          Date.now(),
+        );
     }
     for (const [partition, texts] of acknowledged.entries()) {
       await eventually(() => expect(heard.texts(partition).filter((text) => texts.includes(text))).toEqual(texts));
@@ -108,7 +112,7 @@ test('through any mix of faults, the consumer gets every acknowledged record, in
 test('a trim leaves the last row, so offsets go on after a restart, and trimmed offsets are refused', async () => {
   const { log } = await openFaultyLog();
   for (const text of ['a', 'b', 'c']) await log.append([record(0, text), record(1, text)]);
-  await log.trim([3, 1]);
+  await log.trim([3, 1], Date.now());
   await log.close();
   const rows = await current.db.query('select partition, first_offset from hubbub.log order by 1, 2');
   expect(rows.map(Object.values)).toEqual([

@@ -1,14 +1,19 @@
 // One private broker, for restarts and for every kind of listener.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import kafkajs from 'kafkajs';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StartupError } from '../../platform/startup-error.ts';
-import { openLog, runNode, testLog } from '../support/kafka.ts';
+import { runKafkaTool } from '../../scripts/services/kafka.mjs';
+import { newTopicName, openLog, runNode, testLog, withAdmin } from '../support/kafka.ts';
 import { freePorts, privateBroker } from '../support/kafka-brokers.ts';
 import { eventually, record } from '../support/log-contract.ts';
 
+const LONG_AFTER_MS = 73 * 3_600_000;
 const folder = mkdtempSync(join(tmpdir(), 'hubbub-tls-'));
 const [port, controllerPort, mutualPort, saslPort, unusedPort] = await freePorts(5);
 const [cert, key, store] = ['cert.pem', 'key.pem', 'store.pem'].map((name) => join(folder, name));
@@ -23,6 +28,12 @@ const broker = privateBroker({
       .map(([name, at]) => `${name}://127.0.0.1:${at}`)
       .join(','),
     'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
+    'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+    'allow.everyone.if.no.acl.found': true,
+    'super.users': 'User:ANONYMOUS',
+    'log.initial.task.delay.ms': 0,
+    'log.retention.check.interval.ms': 200,
+    'log.segment.delete.delay.ms': 0,
     'ssl.keystore.type': 'PEM',
     'ssl.keystore.location': store,
     'ssl.truststore.type': 'PEM',
@@ -89,7 +100,95 @@ describe('opening names the setting to check', () => {
   });
 });
 
-test('goes on by itself after the broker is killed and started again', async () => {
+async function createTopic(config = {}) {
+  const topic = newTopicName();
+  const configEntries = Object.entries({ 'retention.ms': '-1', ...config }).map(([name, value]) => ({ name, value }));
+  const topics = [{ topic, numPartitions: 4, configEntries }];
+  await withAdmin((admin) => admin.createTopics({ topics, waitForLeaders: false }), broker.address);
+  return topic;
+}
+
+/** Runs a remedy that ends in a command of Kafka's. */
+async function follow(remedy: string) {
+  const [tool, ...args] = /kafka-\w+\.sh .*/.exec(remedy)[0].split(' ');
+  const mainClass = {
+    'kafka-acls.sh': 'org.apache.kafka.tools.AclCommand',
+    'kafka-configs.sh': 'org.apache.kafka.tools.ConfigCommand',
+  };
+  await runKafkaTool(
+    mainClass[tool],
+    args.map((arg) => ({ BROKER: broker.address, 'User:NAME': 'User:hubbub' })[arg] ?? arg),
+  );
+}
+
+test('missing rights, and settings that Hubbub may not correct, are named at start with commands that work', async () => {
+  const { AclOperationTypes, AclPermissionTypes, AclResourceTypes, ResourcePatternTypes } = kafkajs;
+  const env = { ...sasl('plain'), KAFKA_TOPIC: await createTopic() };
+  const acl = [AclOperationTypes.READ, AclOperationTypes.DESCRIBE_CONFIGS].map((operation) => ({
+    ...{ resourceType: AclResourceTypes.TOPIC, resourceName: env.KAFKA_TOPIC },
+    ...{ resourcePatternType: ResourcePatternTypes.LITERAL, permissionType: AclPermissionTypes.ALLOW },
+    ...{ principal: 'User:hubbub', host: '*', operation },
+  }));
+  await withAdmin((admin) => admin.createAcls({ acl }), broker.address);
+  await eventually(() =>
+    withAdmin(async (admin) => {
+      const filter = { ...acl[0], operation: AclOperationTypes.ANY };
+      expect((await admin.describeAcls(filter)).resources[0].acls).toHaveLength(2);
+    }, broker.address),
+  );
+  for (const problem of [/lacks Write and Delete/, /segment\.ms=.*flush\.messages=/]) {
+    const { message } = await testLog(env).catch((error) => error);
+    expect(message).toMatch(problem);
+    await follow(message);
+  }
+  const log = await testLog(env);
+  await log.append([record(0, 'allowed')]);
+  await log.trim([1, 0, 0, 0], Date.now() + LONG_AFTER_MS);
+});
+
+test('a broker that is too old is named, and TLS is not blamed', async () => {
+  // Answers ApiVersions, and nothing else, with: no error, one request, Metadata, versions 0 to 9, no throttle.
+  const versions = Buffer.from(['0000', '00000001', '0003', '0000', '0009', '00000000'].join(''), 'hex');
+  const old = createServer((socket) => {
+    socket
+      .on('error', () => {})
+      .on('data', (request) => {
+        if (request.readInt16BE(4) !== 18) return void socket.destroy();
+        socket.write(Buffer.concat([Buffer.of(0, 0, 0, versions.length + 4), request.subarray(8, 12), versions]));
+      });
+  });
+  await once(old.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void old.close());
+  const opening = openLog({ KAFKA_BROKERS: `127.0.0.1:${old.address().port}` });
+  await expect(opening).rejects.toThrow(/does not offer Metadata version 10.*Use Apache Kafka/);
+});
+
+test("trimmed text leaves the broker's files, also from a partition that gets no more events", async () => {
+  const topic = await createTopic({ 'segment.ms': '1' });
+  const log = await testLog({ KAFKA_BROKERS: broker.address, KAFKA_TOPIC: topic });
+  const files = join(broker.data, `${topic}-0`);
+  const isOnDisk = () =>
+    readdirSync(files).some((name) => name.includes('.log') && readFileSync(join(files, name)).includes('Zq7x'));
+  await log.append([record(0, 'Zq7x')]);
+  expect(isOnDisk()).toBe(true);
+  vi.setSystemTime(Date.now() + LONG_AFTER_MS);
+  const later = Date.now();
+  await log.trim([1, 0, 0, 0], later).finally(() => vi.useRealTimers());
+  await eventually(() => expect(isOnDisk()).toBe(false));
+});
+
+test('goes on by itself after the broker is killed and started again, unless a partition lost its end', async () => {
+  const topic = newTopicName();
+  const damaged = await testLog({ KAFKA_BROKERS: broker.address, KAFKA_TOPIC: topic }, 1);
+  const segment = join(broker.data, `${topic}-0`, `${'0'.repeat(20)}.log`);
+  const behind = runNode(damaged);
+  await damaged.append([record(0, 'kept')]);
+  const keptBytes = statSync(segment).size;
+  await damaged.append([record(0, 'lost')]);
+  await eventually(() => expect(behind.texts()).toEqual(['kept', 'lost']));
+  const { timestamp } = behind.records[1];
+  await behind.subscription.stop();
+
   const log = await testLog({ KAFKA_BROKERS: broker.address });
   const closedWhileDown = await testLog({ KAFKA_BROKERS: broker.address });
   const [node, leaver] = [runNode(log), runNode(closedWhileDown)];
@@ -104,6 +203,7 @@ test('goes on by itself after the broker is killed and started again', async () 
   ]);
   // Cut off from the group for a whole session, a node must assume that others have its partitions.
   await eventually(() => expect(node.assignments.at(-1)).toEqual([]));
+  truncateSync(segment, keptBytes);
   await broker.start();
 
   await eventually(() => log.backlog());
@@ -111,4 +211,12 @@ test('goes on by itself after the broker is killed and started again', async () 
   await eventually(() => expect(node.texts()).toEqual(['before', 'after']));
   await eventually(async () => expect(await log.backlog()).toEqual([0, 0, 0, 0]));
   expect(node.failures).toEqual([]);
+
+  await damaged.append([record(0, 'in its place'), record(0, 'next')]);
+  const resumed = runNode(damaged, { offsets: new Map([[0, 2]]), timeBefore: () => timestamp });
+  await eventually(() => expect(resumed.failures.length + resumed.records.length).toBeGreaterThan(0));
+  expect([resumed.texts(), resumed.failures[0]?.message]).toEqual([
+    [],
+    expect.stringMatching(/lost the end.*adopt-log/),
+  ]);
 }, 120_000);

@@ -1,5 +1,6 @@
-import { fork } from 'node:child_process';
+import { execFileSync, fork } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { StartupError } from '../../platform/startup-error.ts';
@@ -19,11 +20,11 @@ function newTopic() {
   return { KAFKA_TOPIC: topics.at(-1) };
 }
 
-/** A topic as an operator might make it: it keeps producers' times and compression. */
-async function existingTopic(config = {}) {
+/** A topic as an operator might make it. */
+async function existingTopic(config = {}, numPartitions = 4) {
   const env = newTopic();
   const configEntries = Object.entries({ 'retention.ms': '-1', ...config }).map(([name, value]) => ({ name, value }));
-  const topic = { topic: env.KAFKA_TOPIC, numPartitions: 4, configEntries };
+  const topic = { topic: env.KAFKA_TOPIC, numPartitions, configEntries };
   await withAdmin((admin) => admin.createTopics({ topics: [topic], waitForLeaders: false }));
   return env;
 }
@@ -56,13 +57,35 @@ describe('the topic', () => {
     ['retention.bytes', '1000000', '-1'],
     ['cleanup.policy', 'compact,delete', 'delete'],
     ['unclean.leader.election.enable', 'true', 'false'],
-    ['compression.type', 'zstd', 'lz4'],
     ['max.message.bytes', '65536', '1048588'],
   ])('is refused with %s=%s', async (name, value, right) => {
     const error = await openLog(await existingTopic({ [name]: value })).catch((error) => error);
     expect(error).toBeInstanceOf(StartupError);
     expect(error.message).toContain(`has ${name}=${value}, so`);
     expect(error.message).toContain(`--add-config ${name}=${right}`);
+  });
+});
+
+describe('a topic with one replica', () => {
+  async function configOf({ KAFKA_TOPIC: name }) {
+    const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name }];
+    const [{ configEntries }] = (await withAdmin((admin) => admin.describeConfigs({ resources }))).resources;
+    return Object.fromEntries(configEntries.map(({ configName, configValue }) => [configName, configValue]));
+  }
+
+  test.each([
+    ['new', newTopic],
+    ['already there', existingTopic],
+  ])('syncs before it acknowledges, and closes its segments, when it is %s', async (_, topic) => {
+    const env = await topic();
+    await testLog(env);
+    const expected = {
+      'flush.messages': '1',
+      'segment.ms': String(4 * HOUR_MS),
+      'retention.ms': '-1',
+      'message.timestamp.type': 'LogAppendTime',
+    };
+    await eventually(async () => expect(await configOf(env)).toMatchObject(expected));
   });
 });
 
@@ -107,7 +130,7 @@ describe("Kafka's Java client", () => {
   });
 
   test.each(['lz4', 'zstd', 'snappy'])('picks the same partitions, and we read what it sends as %s', async (codec) => {
-    const env = newTopic();
+    const env = await existingTopic({ 'compression.type': 'producer' }, 16);
     const node = runNode(await testLog(env, 16));
     const long = 'many blocks '.repeat(30_000);
     await javaProduce(services.kafkaBrokers, env.KAFKA_TOPIC, [...pairs, ['long', long]], codec);
@@ -116,13 +139,12 @@ describe("Kafka's Java client", () => {
     expect(read.sort()).toEqual([...expected, `${partitionOf('long', 16)} ${long}`].sort());
   });
 
-  test('a batch in a codec that Hubbub lacks fails clearly', async () => {
-    const env = await existingTopic();
+  test.each(['zstd', 'snappy', 'gzip'])("we also read librdkafka's %s", async (codec) => {
+    const env = await existingTopic({ 'compression.type': 'producer' });
     const node = runNode(await testLog(env));
-    await javaProduce(services.kafkaBrokers, env.KAFKA_TOPIC, [['key', 'value']], 'zstd');
-    await eventually(() => expect(node.failures).toHaveLength(1));
-    expect(node.failures[0]).toBeInstanceOf(StartupError);
-    expect(node.failures[0].message).toMatch(/ZSTD.*compression.type=lz4/);
+    const input = 'tea '.repeat(50_000);
+    execFileSync('kcat', ['-P', '-b', services.kafkaBrokers, '-t', env.KAFKA_TOPIC, '-z', codec], { input });
+    await eventually(() => expect([node.texts(), node.failures]).toEqual([[input], []]));
   });
 });
 
@@ -130,7 +152,7 @@ describe('reading', () => {
   // With a turn of the event loop for each batch, a busy node would never finish a fetch of thousands in time.
   test.each(['LZ4', 'GZIP'])('decompresses %s without waiting for the event loop', async (name) => {
     const codec = kafkajs.CompressionCodecs[kafkajs.CompressionTypes[name]]();
-    const compressed = await codec.compress({ buffer: Buffer.from('hello') });
+    const compressed = name === 'GZIP' ? gzipSync('hello') : codec.compress({ buffer: Buffer.from('hello') });
     expect(String(await Promise.race([codec.decompress(compressed), Promise.resolve('later')]))).toBe('hello');
   });
 
@@ -154,6 +176,7 @@ describe('reading', () => {
     node.subscription.applied(0, 3);
     await eventually(async () => expect(await log.backlog()).toEqual([4, 0, 0, 0]));
     node.subscription.applied(0, 4);
+    expect([await log.hasRecordsFrom(0, 3), await log.hasRecordsFrom(0, 4)]).toEqual([true, false]);
     await eventually(async () => expect(await log.backlog()).toEqual([0, 0, 0, 0]));
   });
 
@@ -189,20 +212,27 @@ describe('reading', () => {
   });
 
   test('trims only what is both applied and 72 hours old, and then fails below that', async () => {
-    const env = await existingTopic();
+    const env = newTopic();
     const log = await testLog(env);
-    const producer = await stockProducer();
-    const agesHours = [[80, 73, 71, 0], [80, 80, 80], [71], [80, 80]];
-    for (const [partition, ages] of agesHours.entries()) {
-      for (const age of ages) {
-        const messages = [{ partition, value: 'x', timestamp: String(Date.now() - age * HOUR_MS) }];
-        await producer.send({ topic: env.KAFKA_TOPIC, messages });
-      }
-    }
-    await log.trim([4, 1, 1, 2]);
+    const appendTo = (...partitions) => log.append(partitions.map((partition) => record(partition, 'x')));
+    await appendTo(0, 0, 1, 1, 1, 3, 3);
+    const oldUntil = Date.now();
+    await eventually(() => expect(Date.now()).toBeGreaterThan(oldUntil + 1));
+    await appendTo(0, 0, 2);
+    await log.trim([4, 1, 1, 2], oldUntil + 1 + 72 * HOUR_MS);
     const ranges = await withAdmin((admin) => admin.fetchTopicOffsets(env.KAFKA_TOPIC));
     expect(ranges.sort((one, other) => one.partition - other.partition).map(({ low }) => +low)).toEqual([2, 1, 0, 2]);
-    expect(await log.backlog()).toEqual([2, 2, 1, 0]);
+    // The two quiet partitions each got a filler.
+    expect(await log.backlog()).toEqual([2, 3, 1, 1]);
+    expect(await log.hasRecordsFrom(3, 2)).toBe(false);
+
+    // The records that it last read are gone, and that is no loss.
+    const caughtUp = runNode(log, {
+      offsets: new Map([2, 1, 0, 2].entries()),
+      timeBefore: (at) => (at === 2 ? undefined : 1),
+    });
+    await eventually(() => expect([caughtUp.records.length, caughtUp.failures]).toEqual([5, []]));
+    await caughtUp.subscription.stop();
 
     const offsets = new Map([0, 1, 0, 2].entries());
     const node = runNode(log, { offsets });

@@ -3,13 +3,16 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decode, encode } from '@msgpack/msgpack';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import { eventually, unique } from '../support/hubbub.ts';
+import { stockClient } from '../support/kafka.ts';
+import { runCommand } from '../support/node.ts';
+import { scrape } from '../support/operator.ts';
 import { services } from '../support/services.ts';
 import { useWorkshop } from '../support/workshop.ts';
 
-const { hubbub, ask, expectNotes, sql } = useWorkshop();
+const { hubbub, ask, post, expectNotes, sql } = useWorkshop();
 const kcat = (...args) => execFileSync('kcat', ['-b', services.kafkaBrokers, '-t', hubbub.env.KAFKA_TOPIC, ...args]);
 const note = (key, text) => ({ v: 1, id: randomUUID(), actor: 'ledger', key, message: 'note', payload: { text } });
 
@@ -74,4 +77,36 @@ test('records that cannot be used become dead letters, and the partition goes on
     expect(codes.toSorted()).toEqual([...bad.map(([code]) => code), 'wrong_partition'].toSorted());
   });
   expect(await sql(`select from hubbub.dead_letters where raw = '\\xc1ff00'`)).toHaveLength(1);
+});
+
+test("writes behind another producer's open transaction are pending, show as lag, and stop an export", async () => {
+  const key = unique();
+  const partition = partitionOf(key, 16);
+  const { eventId: oldId } = await ask('ledger', key, 'note', { text: 'old' });
+  const producer = stockClient().producer({ transactionalId: key });
+  await producer.connect();
+  onTestFinished(() => producer.disconnect());
+  const holdOpen = async () => {
+    const transaction = await producer.transaction();
+    await transaction.send({ topic: hubbub.env.KAFKA_TOPIC, messages: [{ partition, value: 'never committed' }] });
+    return transaction;
+  };
+  const transaction = await holdOpen();
+  const { eventId } = (await post('ledger', key, 'note', { text: 'behind' })).body;
+  const outcomeOf = async (id) => (await hubbub.first.get(`/v1/events/${id}`, { as: 'ann' })).body;
+  const lag = async () => (await scrape(hubbub.first))[`hubbub_partition_lag_events{partition="${partition}"}`];
+
+  expect.soft(await outcomeOf(eventId)).toMatchObject({ status: 'pending' });
+  const exports = [{}, { HUBBUB_URL: hubbub.first.url }].map((env, at) =>
+    runCommand(['export', join(hubbub.folder, `${at}.gz`)], { ...hubbub.env, ...env }),
+  );
+  const refusal = { code: 1, stderr: expect.stringMatching(/^hubbub: .*holds a transaction open/) };
+  expect.soft(await Promise.all(exports)).toMatchObject([refusal, refusal]);
+  expect.soft(await lag()).toBe(2);
+  await transaction.abort();
+  await expectNotes('ledger', key, ['old', 'behind']);
+
+  // The partition now ends in a marker, which is not an event that waits.
+  await sql('delete from hubbub.outcomes where id = $1', oldId.slice(0, 32));
+  await eventually(async () => expect((await outcomeOf(oldId)).code).toBe('outcome_expired'));
 });

@@ -21,6 +21,7 @@ export function privateBroker(options) {
   const properties = { 'broker.session.timeout.ms': 4000, 'broker.heartbeat.interval.ms': 500, ...options.properties };
   return {
     address: `127.0.0.1:${options.port}`,
+    data: join(folder, 'data'),
     start: () => startKafka(folder, { ...options, properties, detached: false }),
     stop: (signal) => stopDaemon(folder, signal),
     async remove() {

@@ -116,6 +116,24 @@ export function describeLogContract(name: string, openLog: (partitionCount: numb
       await eventually(() => expect(heard.texts(0)).toEqual(['a', 'b', 'c']));
     });
 
+    test('has unread records until it has delivered the last, and before it knows', async () => {
+      await open();
+      const heard = follow(log);
+      const unread = () => [0, 1].map((partition) => heard.subscription.hasUnread(partition));
+      expect(unread()).toEqual([true, true]);
+      await eventually(() => expect(unread()).toEqual([false, false]));
+      heard.subscription.pause(0);
+      // Lets a read that was already on its way end.
+      await log.append([record(1, 'x')]);
+      await eventually(() => expect(heard.texts(1)).toEqual(['x']));
+      await log.append([record(0, 'a')]);
+      expect([await log.hasRecordsFrom(0, 0), await log.hasRecordsFrom(0, 1)]).toEqual([true, false]);
+      heard.subscription.resume(0);
+      expect(unread()).toEqual([true, false]);
+      await eventually(() => expect(unread()).toEqual([false, false]));
+      expect(heard.texts(0)).toEqual(['a']);
+    });
+
     test('a rewind asks for offsets again and lifts pauses', async () => {
       await open();
       const heard = follow(log);
@@ -143,7 +161,7 @@ export function describeLogContract(name: string, openLog: (partitionCount: numb
       await open();
       await log.append([record(0, 'a')]);
       await log.append([record(0, 'b'), record(0, 'c')]);
-      await log.trim([2, 0, 0]);
+      await log.trim([2, 0, 0], Date.now());
       await log.append([record(0, 'd')]);
       const heard = follow(log, startingAt(2));
       await eventually(() => expect(heard.texts(0)).toEqual(['c', 'd']));

@@ -1,6 +1,6 @@
 import type { NewRecord } from '../log.ts';
-import { LZ4 } from './broker.ts';
 import type { Client } from './client.ts';
+import { LZ4 } from './codecs.ts';
 
 const APPEND_TIMEOUT_MS = 5000;
 const ALL_IN_SYNC_REPLICAS = -1;

@@ -2,8 +2,10 @@ import type { LogRecord } from '../log.ts';
 import type { FetchedPartition } from './broker.ts';
 
 const EMPTY = Buffer.alloc(0);
+/** Of a record without a value, which Hubbub sends only to make the broker begin a new segment. */
+export const FILLER_KEY = 'hubbub.filler';
 
-/** The records from `fromOffset` on, without transaction markers and without those of aborted transactions. */
+/** The records from `fromOffset` on, without fillers, transaction markers and those of aborted transactions. */
 export function committedRecords({ messages, abortedTransactions }: FetchedPartition, fromOffset: number): LogRecord[] {
   // Kafka lists them in the order in which they ended. The one that began first goes last, to be popped.
   const upcoming = abortedTransactions.toSorted((one, other) => Number(other.firstOffset) - Number(one.firstOffset));
@@ -16,7 +18,8 @@ export function committedRecords({ messages, abortedTransactions }: FetchedParti
       abortingProducers.add(upcoming.pop()?.producerId);
     if (message.isControlRecord) abortingProducers.delete(producerId);
     else if (offset >= fromOffset && !(inTransaction && abortingProducers.has(producerId))) {
-      records.push({ offset, value: message.value ?? EMPTY });
+      if (message.value === null && String(message.key) === FILLER_KEY) continue;
+      records.push({ offset, value: message.value ?? EMPTY, timestamp: Number(message.timestamp) });
     }
   }
   return records;

@@ -80,7 +80,7 @@ export class Connection {
 
   /** A topic that was deleted and created again has the same name, and other records at the same offsets. */
   async checkTopicId(): Promise<void> {
-    const topicId = await this.askAnyBroker((broker) => broker.topicId(this.topic));
+    const { id: topicId } = await this.askAnyBroker((broker) => broker.topicFacts(this.topic));
     this.#cluster.topicId ??= topicId;
     if (topicId === this.#cluster.topicId) return;
     throw new StartupError(

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { StartupError } from '../../startup-error.ts';
 import type { Logger } from '../../telemetry/logger.ts';
+import { OutageLog } from '../../telemetry/outage-log.ts';
 import type { Broker, KafkaError, PartitionOffset } from './broker.ts';
 import { Client } from './client.ts';
 import type { Cluster } from './connection.ts';
-import { OutageLog } from './outage-log.ts';
 import { assignStickily } from './sticky-assignment.ts';
 import { within } from './within.ts';
 

@@ -5,11 +5,12 @@ import type { KafkaError } from './broker.ts';
 import { Client } from './client.ts';
 import type { Cluster } from './connection.ts';
 import type { KafkaSettings } from './kafka-settings.ts';
-import { backlog, LOG_END, offsetsAt, offsetsSince, trim } from './offsets.ts';
+import { backlog, LOG_END, offsetsAt, offsetsSince } from './offsets.ts';
 import { openFailure } from './open-failure.ts';
-import { readFrom } from './read-from.ts';
+import { hasRecordsFrom, isRefilled, readFrom } from './read-from.ts';
 import { KafkaSubscription } from './subscription.ts';
-import { checkTopic, createTopic, topicExists } from './topic.ts';
+import { checkBroker, checkTopic, createTopic, topicExists } from './topic.ts';
+import { trim } from './trim.ts';
 
 /** Long enough to get past one silent broker in the list. */
 const REACH_TIMEOUT_MS = 5000;
@@ -21,6 +22,8 @@ const TRIM_TIMEOUT_MS = 10_000;
 export interface KafkaLog extends Log {
   /** By partition, the offset of the first record that it still has from this time on, or else its end. */
   offsetsSince(time: number): Promise<number[]>;
+  /** Whether another record has taken the place of the one before this offset, which had that timestamp. */
+  isRefilled(partition: number, offset: number, timestamp: number): Promise<boolean>;
 }
 
 /** Creates the topic if it is missing, and resolves once every leader and the group's coordinator have answered. */
@@ -33,6 +36,7 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
   const subscriptions: Subscription[] = [];
 
   try {
+    await admin.retry(REACH_TIMEOUT_MS, checkBroker);
     if (!(await admin.retry(REACH_TIMEOUT_MS, topicExists))) {
       await admin.retry(PREPARE_TIMEOUT_MS, (connection) => createTopic(connection, partitionCount));
     }
@@ -56,9 +60,20 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
     },
     ends: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => offsetsAt(connection, LOG_END)),
     offsetsSince: (time) => admin.retry(TRIM_TIMEOUT_MS, (connection) => offsetsSince(connection, time)),
-    readFrom: (offsets) => readFrom(admin, offsets),
+    hasRecordsFrom: (partition, offset) =>
+      admin.retry(BACKLOG_TIMEOUT_MS, (connection) => hasRecordsFrom(connection, partition, offset)),
+    isRefilled: (...position) => isRefilled(admin, ...position),
+    async *readFrom(offsets, _, timesBefore) {
+      // Its own sockets, since a fetch may wait and a refusal closes them.
+      const client = new Client(cluster);
+      try {
+        yield* readFrom(client, offsets, timesBefore);
+      } finally {
+        client.close();
+      }
+    },
     backlog: () => admin.retry(BACKLOG_TIMEOUT_MS, (connection) => backlog(connection, partitionCount)),
-    trim: (appliedOffsets) => admin.retry(TRIM_TIMEOUT_MS, (connection) => trim(connection, appliedOffsets)),
+    trim: (offsets, now) => admin.retry(TRIM_TIMEOUT_MS, (connection) => trim(connection, offsets, now)),
     async close() {
       producer.close();
       admin.close();

@@ -1,11 +1,12 @@
 import type { PartitionOffset } from './broker.ts';
 import type { Connection } from './connection.ts';
 
-const KEPT_MS = 72 * 60 * 60 * 1000;
 // The protocol's stand-ins for a time, and its answer when there is no such offset.
 export const LOG_END = -1;
 export const LOG_START = -2;
-const NONE = -1;
+export const NONE = -1;
+/** Otherwise the log would seem to end at another producer's open transaction, before events that were accepted. */
+const READ_UNCOMMITTED = 0;
 
 const allPartitions = async (connection: Connection) => [...(await connection.leaders()).keys()];
 
@@ -21,7 +22,8 @@ function byPartition(responses: { partitions: PartitionOffset[] }[]): number[] {
 export async function offsetsAt(connection: Connection, timestamp: number): Promise<number[]> {
   const requests = await connection.perLeader(await allPartitions(connection), async (leader, led) => {
     const partitions = led.map((partition) => ({ partition, timestamp }));
-    return (await (await leader).listOffsets({ topics: [{ topic: connection.topic, partitions }] })).responses;
+    const request = { isolationLevel: READ_UNCOMMITTED, topics: [{ topic: connection.topic, partitions }] };
+    return (await (await leader).listOffsets(request)).responses;
   });
   return byPartition((await Promise.all(requests)).flat());
 }
@@ -40,16 +42,4 @@ export async function backlog(connection: Connection, partitionCount: number): P
   const starts = committed.includes(NONE) ? await offsetsAt(connection, LOG_START) : [];
   const ends = await offsetsAt(connection, LOG_END);
   return committed.map((offset, at) => Math.max(0, (ends[at] ?? 0) - Math.max(offset, starts[at] ?? 0)));
-}
-
-export async function trim(connection: Connection, appliedOffsets: readonly number[]): Promise<void> {
-  const firstRecent = await offsetsAt(connection, Date.now() - KEPT_MS);
-  const starts = await offsetsAt(connection, LOG_START);
-  const cuts = firstRecent.map((recent, at) => Math.min(appliedOffsets[at] ?? 0, recent === NONE ? Infinity : recent));
-  const due = [...cuts.keys()].filter((partition) => (cuts[partition] ?? 0) > (starts[partition] ?? 0));
-  const requests = await connection.perLeader(due, async (leader, led) => {
-    const partitions = led.map((partition) => ({ partition, offset: String(cuts[partition]) }));
-    await (await leader).deleteRecords({ topics: [{ topic: connection.topic, partitions }] });
-  });
-  await Promise.all(requests);
 }

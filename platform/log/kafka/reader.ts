@@ -1,18 +1,21 @@
 import { StartupError } from '../../startup-error.ts';
 import type { Logger } from '../../telemetry/logger.ts';
+import { OutageLog } from '../../telemetry/outage-log.ts';
 import type { LogConsumer } from '../log.ts';
 import type { Broker, FetchedPartition, KafkaError, PartitionOffset } from './broker.ts';
 import { Client } from './client.ts';
 import { committedRecords } from './committed-records.ts';
 import type { Cluster, Connection } from './connection.ts';
+import { isLandmarkGone, type Landmark, refilledError } from './landmark.ts';
 import { LOG_END, LOG_START, offsetsAt } from './offsets.ts';
-import { OutageLog } from './outage-log.ts';
 import { within } from './within.ts';
 
 /** A poll is answered as soon as there is a record, so a long one costs no latency. */
 const POLL_MS = 1000;
-/** A poll cannot be interrupted, so it is kept short while a partition is waiting to be resumed. */
+/** A poll cannot be interrupted, so it is kept short while a partition is paused or its end is not known. */
 const PAUSED_POLL_MS = 20;
+/** A healthy broker has answered a later poll by then. */
+const END_KNOWN_FOR_MS = 3 * POLL_MS;
 export const FETCH_TIMEOUT_MS = 10_000;
 const RETRY_DELAY_MS = 200;
 // A response is decoded in one go on the main thread. Kafka sends a larger batch whole when its turn comes.
@@ -25,7 +28,22 @@ interface Cursor {
   fetched: number;
   delivered: number;
   applied: number;
+  /** The record just before `fetched`. */
+  landmark: Landmark | undefined;
+  /** Kafka may have lost records since the last fetch. */
+  mustSeeLandmark: boolean;
+  /** When the latest fetch was sent, and whether it reached the partition's end. */
+  end?: { askedAt: number; isReached: boolean };
 }
+
+export interface ReadingStart {
+  offset: number;
+  /** The timestamp of the record before that offset. */
+  timeBefore: number | undefined;
+}
+
+const fetchOffsetOf = ({ fetched, landmark, mustSeeLandmark }: Cursor) =>
+  mustSeeLandmark && landmark ? landmark.offset : fetched;
 
 type Receiver = Pick<LogConsumer, 'received' | 'failed'>;
 
@@ -41,7 +59,7 @@ export class Reader {
 
   constructor(
     cluster: Cluster,
-    offsets: ReadonlyMap<number, number>,
+    starts: ReadonlyMap<number, ReadingStart>,
     paused: ReadonlySet<number>,
     receiver: Receiver,
     logger: Logger,
@@ -50,15 +68,27 @@ export class Reader {
     this.#paused = paused;
     this.#receiver = receiver;
     this.#outage = new OutageLog(logger, 'read from Kafka');
-    for (const [partition, offset] of offsets) {
-      this.#cursors.set(partition, { fetched: offset, delivered: offset, applied: offset });
+    for (const [partition, { offset, timeBefore }] of starts) {
+      const landmark = timeBefore === undefined ? undefined : { offset: offset - 1, timestamp: timeBefore };
+      const cursor = { fetched: offset, delivered: offset, applied: offset, landmark, mustSeeLandmark: true };
+      this.#cursors.set(partition, cursor);
     }
-    if (offsets.size > 0) void this.#run();
+    if (starts.size > 0) void this.#run();
   }
 
   applied(partition: number, nextOffset: number): void {
     const cursor = this.#cursors.get(partition);
     if (cursor) cursor.applied = Math.max(cursor.applied, nextOffset);
+  }
+
+  hasUnread(partition: number): boolean {
+    const end = this.#cursors.get(partition)?.end;
+    return !end?.isReached || performance.now() - end.askedAt > END_KNOWN_FOR_MS;
+  }
+
+  forgetEnd(partition: number): void {
+    const cursor = this.#cursors.get(partition);
+    if (cursor) cursor.end = undefined;
   }
 
   /** Offsets that were skipped need no applying, and must not count as backlog for ever. */
@@ -91,6 +121,7 @@ export class Reader {
       const poll = (leader: Promise<Broker>, led: number[]) => this.#poll(connection, leader, led);
       await Promise.all(await connection.perLeader([...this.#cursors.keys()], poll));
     } catch (error) {
+      for (const partition of this.#cursors.keys()) this.forgetEnd(partition);
       this.#unheard = new Set([...this.#cursors.keys()].filter((partition) => !this.#paused.has(partition)));
       // The other brokers' polls go on meanwhile, so one broker that is down does not stop their partitions.
       if (!(error instanceof StartupError)) await this.#client.wait(RETRY_DELAY_MS);
@@ -100,6 +131,7 @@ export class Reader {
 
   async #poll(connection: Connection, leader: Promise<Broker>, led: number[]): Promise<void> {
     const broker = await within(FETCH_TIMEOUT_MS, leader);
+    this.#doubt(led);
     let hasRested = false;
     while (!connection.closed) {
       const wanted = led.filter((partition) => !this.#paused.has(partition));
@@ -108,34 +140,51 @@ export class Reader {
         await this.#client.wait(PAUSED_POLL_MS);
         continue;
       }
-      // Only a poll that is under way hears of the topic's deletion.
-      if (hasRested) await connection.checkTopicId();
+      // Only a poll that is under way hears of the topic's deletion, or of a broker's restart.
+      if (hasRested) {
+        await connection.checkTopicId();
+        this.#doubt(led);
+      }
       hasRested = false;
       const partitions = wanted.map((partition) => ({
         partition,
-        fetchOffset: String(this.#cursors.get(partition)?.fetched),
+        fetchOffset: String(fetchOffsetOf(this.#cursors.get(partition) as Cursor)),
         maxBytes: PARTITION_FETCH_BYTES,
       }));
+      const isEveryEndKnown = led.every((partition) => this.#cursors.get(partition)?.end);
+      const askedAt = performance.now();
       const request = {
         topics: [{ topic: connection.topic, partitions }],
         isolationLevel: READ_COMMITTED,
         maxBytes: FETCH_BYTES,
-        maxWaitTime: wanted.length < led.length ? PAUSED_POLL_MS : POLL_MS,
+        maxWaitTime: isEveryEndKnown ? POLL_MS : PAUSED_POLL_MS,
       };
       const fetching = broker.fetch(request).catch((error) => this.#explain(connection, error));
       const { responses } = await within(FETCH_TIMEOUT_MS, fetching);
       for (const fetched of responses.flatMap((response) => response.partitions)) {
-        if (!connection.closed) this.#deliver(fetched);
+        if (!connection.closed) this.#deliver(fetched, askedAt);
       }
       for (const partition of wanted) this.#unheard.delete(partition);
       if (this.#unheard.size === 0) this.#outage.succeeded();
     }
   }
 
-  #deliver(fetched: FetchedPartition): void {
+  #doubt(partitions: readonly number[]): void {
+    for (const partition of partitions) (this.#cursors.get(partition) as Cursor).mustSeeLandmark = true;
+  }
+
+  #deliver(fetched: FetchedPartition, askedAt: number): void {
     const cursor = this.#cursors.get(fetched.partition);
+    if (!cursor) return;
     const lastFetched = fetched.messages.at(-1);
-    if (!cursor || !lastFetched) return;
+    const isReached = Math.max(cursor.fetched, Number(lastFetched?.offset ?? -1) + 1) >= Number(fetched.highWatermark);
+    cursor.end = this.#paused.has(fetched.partition) ? undefined : { askedAt, isReached };
+    if (!lastFetched) return;
+    if (cursor.mustSeeLandmark && cursor.landmark && isLandmarkGone(cursor.landmark, fetched)) {
+      throw refilledError(fetched.partition, cursor.fetched);
+    }
+    cursor.mustSeeLandmark = false;
+    cursor.landmark = { offset: Number(lastFetched.offset), timestamp: Number(lastFetched.timestamp) };
     const records = committedRecords(fetched, cursor.fetched);
     cursor.fetched = Math.max(cursor.fetched, Number(lastFetched.offset) + 1);
     const lastRecord = records.at(-1);
@@ -149,18 +198,21 @@ export class Reader {
     const { topic } = connection;
     if (cause.name === 'KafkaJSOffsetOutOfRange' && cause.partition !== undefined) {
       const { partition } = cause;
-      const start = (await offsetsAt(connection, LOG_START))[partition];
-      const end = (await offsetsAt(connection, LOG_END))[partition];
+      const starts = await offsetsAt(connection, LOG_START);
+      const [start, end] = [starts[partition], (await offsetsAt(connection, LOG_END))[partition]];
+      const trimmed = [...this.#cursors].filter(([at, { landmark, fetched }]) => landmark && fetched === starts[at]);
+      for (const [, cursor] of trimmed) cursor.landmark = undefined;
+      if (trimmed.some(([at]) => at === partition)) throw cause;
       throw new StartupError(
         `Hubbub must read partition ${partition} of ${topic} from offset ${this.#cursors.get(partition)?.fetched}, but it runs from ${start} to ${end}: the topic lost records, or the database is from another time.`,
         'Use a topic and a database that belong together, or stop every node and run `hubbub adopt-log`.',
         { cause },
       );
     }
-    if (cause.name === 'KafkaJSNotImplemented' || !cause.name.startsWith('KafkaJS')) {
+    if (!cause.name.startsWith('KafkaJS')) {
       throw new StartupError(
         `The Kafka topic ${topic} holds a batch that Hubbub cannot decode (${cause.message}).`,
-        'Set compression.type=lz4 on the topic, and see docs/kafka.md for the batch that is already there.',
+        'Find the producer that sent it, and see docs/kafka.md for how to pass it.',
         { cause },
       );
     }

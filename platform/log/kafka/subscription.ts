@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../telemetry/logger.ts';
+import { OutageLog } from '../../telemetry/outage-log.ts';
 import type { LogConsumer, Subscription } from '../log.ts';
 import type { Cluster } from './connection.ts';
 import { GroupMember } from './group-member.ts';
-import { OutageLog } from './outage-log.ts';
-import { Reader } from './reader.ts';
+import { Reader, type ReadingStart } from './reader.ts';
 
 const RETRY_DELAY_MS = 250;
 
@@ -42,6 +42,7 @@ export class KafkaSubscription implements Subscription {
 
   pause(partition: number): void {
     this.#paused.add(partition);
+    this.#reader?.forgetEnd(partition);
   }
 
   resume(partition: number): void {
@@ -49,7 +50,7 @@ export class KafkaSubscription implements Subscription {
   }
 
   hasUnread(partition: number): boolean {
-    return this.#paused.has(partition);
+    return this.#reader?.hasUnread(partition) ?? true;
   }
 
   applied(partition: number, nextOffset: number): void {
@@ -92,12 +93,12 @@ export class KafkaSubscription implements Subscription {
   }
 
   #read(partitions: number[], offsets: Map<number, number>): void {
-    const starts = partitions.map((partition): [number, number] => {
+    const starts = partitions.map((partition): [number, ReadingStart] => {
       const offset = offsets.get(partition);
       if (offset === undefined) throw new Error(`The consumer gave no offset for partition ${partition}`);
-      return [partition, offset];
+      return [partition, { offset, timeBefore: this.#consumer.timeBefore?.(partition) }];
     });
-    const receiver: Omit<LogConsumer, 'assigned'> = {
+    const receiver: Pick<LogConsumer, 'received' | 'failed'> = {
       received: (partition, records) => this.#consumer.received(partition, records),
       failed: (error) => this.#fail(error),
     };

@@ -2,32 +2,24 @@ import kafkajs from 'kafkajs';
 import { StartupError } from '../../startup-error.ts';
 import type { KafkaError } from './broker.ts';
 import type { Connection } from './connection.ts';
+import { ALTER_CONFIGS, DELETE_RECORDS, METADATA } from './newer-requests.ts';
+import { rulesFor, type TopicConfig } from './topic-settings.ts';
 
-interface Rule {
-  value: string;
-  /** Which other values an existing topic may have. */
-  allows?: (value: string) => boolean;
-  otherwise: string;
+const { READ, WRITE, DELETE, DESCRIBE_CONFIGS } = kafkajs.AclOperationTypes;
+const NEEDED_RIGHTS = { Read: READ, Write: WRITE, Delete: DELETE, DescribeConfigs: DESCRIBE_CONFIGS };
+const isRefusal = (error?: KafkaError) => /^INVALID_|POLICY_VIOLATION|AUTHORIZATION_FAILED/.test(error?.type ?? '');
+
+/** A broker just hangs up on a request that it does not know, which would look like a mistake about TLS. */
+export async function checkBroker(connection: Connection): Promise<void> {
+  const versions = await connection.askAnyBroker(async (broker) => broker.versions);
+  for (const { apiKey, apiVersion, apiName } of [METADATA, DELETE_RECORDS]) {
+    if ((versions[apiKey]?.maxVersion ?? -1) >= apiVersion) continue;
+    throw new StartupError(
+      `The broker at KAFKA_BROKERS does not offer ${apiName} version ${apiVersion}, which Hubbub needs.`,
+      'Use Apache Kafka 3.3 or later, or a service that has its whole protocol.',
+    );
+  }
 }
-
-const EXPIRES = 'Kafka would delete events that have not been applied';
-const RULES: Record<string, Rule> = {
-  'retention.ms': { value: '-1', otherwise: EXPIRES },
-  'retention.bytes': { value: '-1', otherwise: EXPIRES },
-  'cleanup.policy': { value: 'delete', otherwise: "Kafka would compact away all but each actor's last event" },
-  'unclean.leader.election.enable': { value: 'false', otherwise: 'a change of leader could lose accepted events' },
-  'max.message.bytes': {
-    value: '1048588',
-    allows: (value) => Number(value) >= 1_000_000,
-    otherwise: 'Kafka would refuse a full batch',
-  },
-  // The broker then converts whatever another producer sends.
-  'compression.type': {
-    value: 'lz4',
-    allows: (value) => ['producer', 'gzip', 'uncompressed'].includes(value),
-    otherwise: 'Hubbub could not decompress its own events',
-  },
-};
 
 export async function topicExists(connection: Connection): Promise<boolean> {
   try {
@@ -46,10 +38,8 @@ export async function createTopic(connection: Connection, numPartitions: number)
     // The controller decides what fits, since it also counts brokers that are down for the moment.
     for (let replicationFactor = 3; ; replicationFactor--) {
       const configEntries = [
-        ...Object.entries(RULES).map(([name, { value }]) => ({ name, value })),
-        { name: 'min.insync.replicas', value: replicationFactor === 3 ? '2' : '1' },
-        // Trimming goes by age, which must not depend on a producer's clock.
-        { name: 'message.timestamp.type', value: 'LogAppendTime' },
+        ...Object.entries(rulesFor(replicationFactor)).map(([name, { value }]) => ({ name, value })),
+        ...(replicationFactor < 3 ? [{ name: 'min.insync.replicas', value: '1' }] : []),
       ];
       try {
         await broker.createTopics({ topics: [{ topic, numPartitions, replicationFactor, configEntries }] });
@@ -58,7 +48,7 @@ export async function createTopic(connection: Connection, numPartitions: number)
         const [cause] = (error as KafkaError).errors ?? [];
         if (cause?.type === 'TOPIC_ALREADY_EXISTS') return;
         if (cause?.type === 'INVALID_REPLICATION_FACTOR' && replicationFactor > 1) continue;
-        if (!/^INVALID_|POLICY_VIOLATION|AUTHORIZATION_FAILED/.test(cause?.type ?? '')) throw cause ?? error;
+        if (!isRefusal(cause)) throw cause ?? error;
         throw new StartupError(
           `Kafka refused to create the topic ${topic} (KAFKA_TOPIC): ${cause?.type}.`,
           `Create it with ${numPartitions} partitions and the settings in docs/kafka.md.`,
@@ -78,17 +68,50 @@ export async function checkTopic(connection: Connection, partitionCount: number)
       `Set KAFKA_TOPIC to a topic with ${partitionCount} partitions, or to a new name.`,
     );
   }
-  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic, configNames: Object.keys(RULES) }];
+  const { replicaCount, rights } = await connection.askAnyBroker((broker) => broker.topicFacts(topic));
+  checkRights(topic, rights);
+  await checkSettings(connection, replicaCount);
+}
+
+/** Without Delete, nothing would seem wrong until the first trim, three days later. */
+function checkRights(topic: string, rights: number): void {
+  const missing = Object.entries(NEEDED_RIGHTS).flatMap(([name, bit]) => (rights & (1 << bit) ? [] : [name]));
+  if (rights < 0 || missing.length === 0) return;
+  throw new StartupError(
+    `Hubbub's Kafka user lacks ${missing.join(' and ')} on the topic ${topic} (KAFKA_TOPIC).`,
+    `Run kafka-acls.sh --bootstrap-server BROKER --add --allow-principal User:NAME --topic ${topic} ${missing.map((name) => `--operation ${name}`).join(' ')}`,
+  );
+}
+
+async function checkSettings(connection: Connection, replicaCount: number): Promise<void> {
+  const { topic } = connection;
+  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic }];
   const described = await connection.askAnyBroker((broker) => broker.describeConfigs({ resources }));
-  const faults = (described.resources[0]?.configEntries ?? []).flatMap(({ configName, configValue }) => {
-    const rule = RULES[configName];
-    if (!rule || configValue === rule.value || rule.allows?.(configValue)) return [];
-    return [{ problem: `${configName}=${configValue}, so ${rule.otherwise}`, fix: `${configName}=${rule.value}` }];
+  const config: TopicConfig = Object.fromEntries(
+    described.resources[0]?.configEntries.map(({ configName, configValue }) => [configName, configValue]) ?? [],
+  );
+  const broken = Object.entries(rulesFor(replicaCount)).filter(([name, { value, allows }]) => {
+    const found = config[name] ?? value;
+    return found !== value && !allows?.(found, config);
   });
-  if (faults.length > 0) {
-    throw new StartupError(
-      `The Kafka topic ${topic} has ${faults.map(({ problem }) => problem).join('; and ')}.`,
-      `Run kafka-configs.sh --bootstrap-server BROKER --alter --topic ${topic} --add-config ${faults.map(({ fix }) => fix).join(',')}`,
+  if (broken.length === 0) return;
+
+  const fixes = broken.map(([name, { value }]): [string, string] => [name, value]);
+  if (broken.every(([, rule]) => rule.isCorrected) && (await configure(connection, fixes))) return;
+  const problems = broken.map(([name, { otherwise }]) => `${name}=${config[name]}, so ${otherwise}`);
+  throw new StartupError(
+    `The Kafka topic ${topic} has ${problems.join('; and ')}.`,
+    `Run kafka-configs.sh --bootstrap-server BROKER --alter --topic ${topic} --add-config ${fixes.map((fix) => fix.join('=')).join(',')}`,
+  );
+}
+
+/** Gives whether Kafka allowed it. */
+function configure(connection: Connection, settings: [string, string][]): Promise<boolean> {
+  return connection.askAnyBroker(async (broker) => {
+    if (!broker.versions[ALTER_CONFIGS.apiKey]) return false;
+    return broker.configureTopic(connection.topic, settings).then(
+      () => true,
+      (error) => (isRefusal(error) ? false : Promise.reject(error)),
     );
-  }
+  });
 }

@@ -1,4 +1,4 @@
-import type { Logger } from '../../telemetry/logger.ts';
+import type { Logger } from './logger.ts';
 
 // A leader change is over in a moment and is not worth a warning.
 const QUIET_MS = 2000;
@@ -8,16 +8,18 @@ const REPEAT_MS = 30_000;
 export class OutageLog {
   readonly #logger: Logger;
   readonly #activity: string;
+  readonly #quietMs: number;
   #warnAt: number | undefined;
   #warned = false;
 
-  constructor(logger: Logger, activity: string) {
+  constructor(logger: Logger, activity: string, { quietMs = QUIET_MS } = {}) {
+    this.#quietMs = quietMs;
     this.#logger = logger;
     this.#activity = activity;
   }
 
   failed(err: unknown): void {
-    this.#warnAt ??= performance.now() + QUIET_MS;
+    this.#warnAt ??= performance.now() + this.#quietMs;
     const due = performance.now() >= this.#warnAt;
     this.#logger[due ? 'warn' : 'debug']({ err }, `Cannot ${this.#activity}; still trying`);
     if (!due) return;
