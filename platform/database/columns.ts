@@ -1,3 +1,5 @@
+import { maskCredentials } from '../credentials.ts';
+
 /** Turns rows into the parallel arrays that `unnest` takes. */
 export function columns<Item>(items: readonly Item[], ...pickers: ((item: Item) => unknown)[]): unknown[][] {
   return pickers.map((pick) => items.map(pick));
@@ -9,5 +11,5 @@ export function quoteName(name: string): string {
 
 /** Makes any error's text fit for a text column. */
 export function storableText(text: string, maxLength = 8000): string {
-  return text.slice(0, maxLength).toWellFormed().replaceAll('\0', '\uFFFD');
+  return maskCredentials(text).slice(0, maxLength).toWellFormed().replaceAll('\0', '\uFFFD');
 }

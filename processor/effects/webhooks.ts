@@ -1,5 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { defineEffect, type Effect, FinalError } from '../../api/define-effect.ts';
+import { withoutCredentials } from '../../platform/credentials.ts';
 import type { WebhookConfig } from '../../platform/settings/engine-config.ts';
 
 const GONE = 410;
@@ -20,15 +21,16 @@ export function webhookBody(channel: string, event: { kind: string }, now: numbe
 }
 
 export function webhookEffect({ url, secret, retries = 10, timeoutMs }: WebhookConfig): Effect<string, void> {
+  const receiver = withoutCredentials(url);
   return defineEffect({
     retries,
     timeoutMs,
     backoffMs: 1000,
     concurrency: 32,
     async run(body: string, { key, signal, traceparent }) {
-      const headers = { ...signedHeaders(secret, key, body), ...(traceparent && { traceparent }) };
+      const headers = { ...receiver.headers, ...signedHeaders(secret, key, body), ...(traceparent && { traceparent }) };
       // A redirect would take the event to a URL that is not in the config.
-      const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' });
+      const response = await fetch(receiver.url, { method: 'POST', headers, body, signal, redirect: 'manual' });
       await response.body?.cancel();
       if (response.status === GONE) throw new FinalError('The receiver answered 410 Gone.');
       if (!response.ok) throw new Error(`The receiver answered ${response.status}.`);

@@ -14,7 +14,15 @@ const service = await startService(async ({ path, body }) => {
 });
 afterAll(service.close);
 
-const webhooks = [{ name: 'relay', url: `${service.url}/hook`, secret: SECRET, kinds: ['shout'], retries: 1 }];
+const webhooks = [
+  {
+    name: 'relay',
+    url: `${service.url.replace('//', '//relay:p%40ss@')}/hook`,
+    secret: SECRET,
+    kinds: ['shout'],
+    retries: 1,
+  },
+];
 const { hubbub, ask, post, notes, state, expectNotes, sql } = useWorkshop(
   { webhooks, handlerTimeoutMs: 1000 },
   { SERVICE_URL: service.url },
@@ -181,6 +189,7 @@ describe('a webhook', () => {
     await ask('ledger', key, 'announce', { channel: 'public:a', kind: 'shout', text: key });
     await eventually(() => expect(callsWith(key)).toHaveLength(2));
     const [first, second] = callsWith(key);
+    expect(first.headers.authorization).toBe(`Basic ${btoa('relay:p@ss')}`);
     expect(second.headers['webhook-id']).toBe(first.headers['webhook-id']);
     expect(new Webhook(SECRET).verify(JSON.stringify(second.body), second.headers)).toEqual({
       type: 'shout',
