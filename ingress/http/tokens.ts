@@ -1,32 +1,19 @@
-import { createSigner, createVerifier } from 'fast-jwt';
-import { createRemoteJWKSet, decodeProtectedHeader, errors, jwtVerify } from 'jose';
+import { createDecoder, createSigner } from 'fast-jwt';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../platform/clock.ts';
-import { toError } from '../../platform/errors.ts';
 import type { JwksConfig } from '../../platform/settings/engine-config.ts';
+import type { Logger } from '../../platform/telemetry/logger.ts';
 import { type Caller, MAX_USER_ID_BYTES, ROLES, type Role } from '../../protocol/envelope.ts';
-import { isProblem, problem } from '../../protocol/errors.ts';
+import { problem } from '../../protocol/errors.ts';
 import { keyProblem } from '../../protocol/plain-data.ts';
+import { checkClaimPaths, readProviderClaims } from './provider-claims.ts';
+import { type Claims, ProviderKeys, type Verifier, verifierFor } from './provider-keys.ts';
 
 const MAX_TOKEN_LENGTH = 8192;
 const CACHED_TOKEN_BYTES = 8 * 2 ** 20;
-/** So that a key which the provider has withdrawn stops working. */
-const CACHED_FOR_MS = 300_000;
+/** Checking a token again is also what keeps the provider's keys fresh. */
+const PROVIDER_RECHECK_MS = 60_000;
 const CLOCK_TOLERANCE_MS = 60_000;
-const PUBLIC_KEY_ALGORITHMS = [
-  'RS256',
-  'RS384',
-  'RS512',
-  'PS256',
-  'PS384',
-  'PS512',
-  'ES256',
-  'ES384',
-  'ES512',
-  'EdDSA',
-];
-
-type Claims = Record<string, unknown>;
 
 export interface Identity {
   caller: Caller;
@@ -49,40 +36,62 @@ export function signToken(secret: string, claims: TokenClaims, lifetimeSeconds =
 
 const invalid = (detail: string, field?: string) => problem('invalid_token', detail, { field });
 
-function readText(claims: Claims, name: string, maxBytes: number): string {
-  const bad = keyProblem(claims[name], maxBytes);
+function readText(value: unknown, name: string, maxBytes: number): string {
+  const bad = keyProblem(value, maxBytes);
   if (bad) throw invalid(`The token's ${name} ${bad}.`, `token.${name}`);
-  return claims[name] as string;
+  return value as string;
 }
 
-function toIdentity(claims: Claims, roles: unknown): Identity {
+function toIdentity(claims: Claims, { name, picture, roles }: Claims = claims): Identity {
+  const listed = roles ?? [];
   if (typeof claims.exp !== 'number') throw invalid("The token's exp is required.", 'token.exp');
-  if (!Array.isArray(roles)) throw invalid("The token's roles must be a list.", 'token.roles');
+  if (!Array.isArray(listed)) throw invalid("The token's roles must be a list.", 'token.roles');
   const caller: Caller = {
-    id: readText(claims, 'sub', MAX_USER_ID_BYTES),
-    name: claims.name ? readText(claims, 'name', 256) : undefined,
-    picture: claims.picture ? readText(claims, 'picture', 2048) : undefined,
-    roles: ROLES.filter((role) => roles.includes(role)),
+    id: readText(claims.sub, 'sub', MAX_USER_ID_BYTES),
+    name: name ? readText(name, 'name', 256) : undefined,
+    picture: picture ? readText(picture, 'picture', 2048) : undefined,
+    roles: ROLES.filter((role) => listed.includes(role)),
   };
   return { caller, claims, expiresAt: claims.exp * 1000 };
 }
 
+const decode = createDecoder({ complete: true });
+
+function headerOf(token: string): Claims {
+  try {
+    return decode(token).header;
+  } catch {
+    throw invalid('The token is malformed.');
+  }
+}
+
+function checkSignature(token: string, verifiers: readonly Verifier[], expected: string): Claims {
+  for (const verify of verifiers) {
+    try {
+      return verify(token);
+    } catch {
+      // Another key may fit.
+    }
+  }
+  throw invalid(`The token is malformed, or is not signed with ${expected}.`);
+}
+
 /** Checks HS256 tokens against the secrets, and all others against the identity provider, if there is one. */
 export class Tokens {
-  readonly #verifiers: ((token: string) => Claims)[];
-  readonly #provider: { config: JwksConfig; keys: ReturnType<typeof createRemoteJWKSet> } | undefined;
+  readonly #verifiers: Verifier[];
+  readonly #provider: { config: JwksConfig; keys: ProviderKeys } | undefined;
   readonly #clock: Clock;
   readonly #secret: string;
-  readonly #verified = new LRUCache<string, { identity: Identity; verifiedAt: number }>({
+  /** A provider's token is checked again once its key may have been withdrawn. */
+  readonly #verified = new LRUCache<string, { identity: Identity; recheckAt?: number }>({
     maxSize: CACHED_TOKEN_BYTES,
     sizeCalculation: (_, token) => 2 * token.length + 200,
   });
 
-  constructor(secrets: readonly string[], jwks: JwksConfig | undefined, clock: Clock) {
-    // Times are checked here, against the clock that was handed in.
-    const options = { algorithms: ['HS256' as const], ignoreExpiration: true, ignoreNotBefore: true };
-    this.#verifiers = secrets.map((key) => createVerifier({ key, ...options }));
-    this.#provider = jwks && { config: jwks, keys: createRemoteJWKSet(new URL(jwks.url)) };
+  constructor(secrets: readonly string[], jwks: JwksConfig | undefined, clock: Clock, logger?: Logger) {
+    if (jwks) checkClaimPaths(jwks);
+    this.#verifiers = secrets.map((key) => verifierFor(key, ['HS256']));
+    this.#provider = jwks && { config: jwks, keys: new ProviderKeys(jwks.url, logger) };
     this.#clock = clock;
     this.#secret = secrets[0] as string;
   }
@@ -93,70 +102,31 @@ export class Tokens {
 
   /** Without a promise, unless the provider's keys are needed. Throws a Problem. */
   verify(token: string): Identity | Promise<Identity> {
-    const now = this.#clock();
     const known = this.#verified.get(token);
-    if (known && now < known.identity.expiresAt && now - known.verifiedAt < CACHED_FOR_MS) return known.identity;
-    if (token.length > MAX_TOKEN_LENGTH) throw invalid(`The token must be at most ${MAX_TOKEN_LENGTH} characters.`);
-    if (this.#provider && !isSharedSecretToken(token)) {
-      return this.#askProvider(token).then((identity) => this.#admit(token, identity, now));
+    if (known && this.#clock() < known.identity.expiresAt) {
+      if (known.recheckAt === undefined || performance.now() < known.recheckAt) return known.identity;
     }
-    const claims = this.#checkSignature(token);
-    return this.#admit(token, toIdentity(claims, claims.roles ?? []), now);
+    if (token.length > MAX_TOKEN_LENGTH) throw invalid(`The token must be at most ${MAX_TOKEN_LENGTH} characters.`);
+    const header = this.#provider && headerOf(token);
+    if (!this.#provider || header?.alg === 'HS256') {
+      return this.#admit(token, toIdentity(checkSignature(token, this.#verifiers, "HS256 and this server's secret")));
+    }
+    const { config, keys } = this.#provider;
+    return keys.find(header?.kid).then((verifiers) => {
+      const claims = checkSignature(token, verifiers, 'a key of the identity provider');
+      const recheckAt = Math.min(keys.trustedUntil, performance.now() + PROVIDER_RECHECK_MS);
+      return this.#admit(token, toIdentity(claims, readProviderClaims(claims, config)), recheckAt);
+    });
   }
 
-  #admit(token: string, identity: Identity, now: number): Identity {
+  #admit(token: string, identity: Identity, recheckAt?: number): Identity {
     const { nbf } = identity.claims;
+    const now = this.#clock();
     if (now >= identity.expiresAt) throw invalid('The token has expired.', 'token.exp');
     if (nbf !== undefined && !(typeof nbf === 'number' && nbf * 1000 <= now + CLOCK_TOLERANCE_MS)) {
       throw invalid('The token is not valid yet.', 'token.nbf');
     }
-    this.#verified.set(token, { identity, verifiedAt: now });
+    this.#verified.set(token, { identity, recheckAt });
     return identity;
-  }
-
-  #checkSignature(token: string): Claims {
-    for (const verify of this.#verifiers) {
-      try {
-        return verify(token);
-      } catch {
-        // The previous secret may fit.
-      }
-    }
-    throw invalid("The token is malformed, or is not signed with HS256 and this server's secret.");
-  }
-
-  async #askProvider(token: string): Promise<Identity> {
-    const { config, keys } = this.#provider as { config: JwksConfig; keys: ReturnType<typeof createRemoteJWKSet> };
-    const { issuer, audience, rolesClaim, roles = {} } = config;
-    const times = { currentDate: new Date(this.#clock()), clockTolerance: CLOCK_TOLERANCE_MS / 1000 };
-    try {
-      const { payload } = await jwtVerify(token, keys, {
-        issuer,
-        audience,
-        algorithms: PUBLIC_KEY_ALGORITHMS,
-        ...times,
-      });
-      const groups = [(rolesClaim && payload[rolesClaim]) ?? []].flat();
-      return toIdentity(
-        payload,
-        groups.map((group) => roles[String(group)]),
-      );
-    } catch (error) {
-      if (isProblem(error)) throw error;
-      const isOutage =
-        !(error instanceof errors.JOSEError) ||
-        ['ERR_JWKS_TIMEOUT', 'ERR_JOSE_GENERIC', 'ERR_JWKS_INVALID'].includes(error.code);
-      if (isOutage)
-        throw problem('unavailable', "The identity provider's keys cannot be fetched.", { retryAfterSeconds: 1 });
-      throw invalid(`The token was refused: ${toError(error).message}.`);
-    }
-  }
-}
-
-function isSharedSecretToken(token: string): boolean {
-  try {
-    return decodeProtectedHeader(token).alg === 'HS256';
-  } catch {
-    throw invalid('The token is malformed.');
   }
 }

@@ -8,7 +8,11 @@ const webUrl = Type.String({ format: 'uri', pattern: '^https?://' });
 const Jwks = Type.Object({
   url: webUrl,
   issuer: Type.String({ minLength: 1 }),
-  audience: Type.String({ minLength: 1 }),
+  audience: Type.Union([Type.String({ minLength: 1 }), Type.Array(Type.String({ minLength: 1 }), { minItems: 1 })]),
+  /** Each `…Claim` is a claim's name, or a path into one such as `realm_access.roles`. This one is `aud` by default. */
+  audienceClaim: Type.Optional(Type.String({ minLength: 1 })),
+  nameClaim: Type.Optional(Type.String({ minLength: 1 })),
+  pictureClaim: Type.Optional(Type.String({ minLength: 1 })),
   /** The claim that lists the provider's groups or roles. */
   rolesClaim: Type.Optional(Type.String()),
   /** From the provider's names to Hubbub's roles. */
