@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -7,19 +8,34 @@ import type { Config } from '../api/define-feature.ts';
 import { toError } from '../platform/errors.ts';
 import { StartupError } from '../platform/startup-error.ts';
 
-const DEFAULT_FILE = 'hubbub.config.ts';
+/** Also the kinds that cannot be loaded, so that they stop the start and are not passed over. */
+const CONFIG_NAME = /^hubbub\.config\.([cm]?[jt]sx?|json[c5]?|ya?ml|toml)(\.txt)?$/i;
 
 export function findConfig(chosen: string | undefined): string | undefined {
-  const path = resolve(chosen ?? DEFAULT_FILE);
-  if (existsSync(path)) return path;
-  if (chosen === undefined) return undefined;
-  throw new StartupError(`HUBBUB_CONFIG names ${path}, which does not exist.`, 'Correct it, or unset it.');
+  if (chosen !== undefined) {
+    if (existsSync(chosen)) return resolve(chosen);
+    throw new StartupError(`HUBBUB_CONFIG names ${resolve(chosen)}, which does not exist.`, 'Correct it, or unset it.');
+  }
+  const found = readdirSync('.').filter((name) => CONFIG_NAME.test(name));
+  if (found.length < 2) return found[0] && resolve(found[0]);
+  throw new StartupError(`${resolve()} holds ${found.join(' and ')}.`, 'Keep one, or name one in HUBBUB_CONFIG.');
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // V8 quotes the text around the mistake, which may be a secret.
+    throw new Error(toError(error).message.replace(/, (\.\.\.)?".*is not valid JSON$/s, ' in the JSON'));
+  }
 }
 
 async function readConfig(path: string): Promise<unknown> {
   const extension = extname(path);
-  if (extension === '.json') return JSON.parse(new TextDecoder().decode(readFileSync(path)));
-  if (!/^\.[cm]?[jt]s$/.test(extension)) throw new Error('It must be a .ts, .js or .json file');
+  if (!/^\.([cm]?[jt]s|json)$/.test(extension)) throw new Error('It must be a .ts, .js or .json file');
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes)) throw new Error('It is not saved as UTF-8');
+  if (extension === '.json') return parseJson(new TextDecoder().decode(bytes));
   if (extension.endsWith('ts')) {
     // Node's own require goes first. For a CommonJS config, tsx would compile a second copy of Hubbub.
     await import('../index.ts');

@@ -7,6 +7,9 @@ import { linkedProject } from '../support/project.ts';
 const project = (type: string, config: string, others = {}) =>
   linkedProject({ 'package.json': JSON.stringify({ type }), 'hubbub.config.ts': config, ...others });
 
+/** Ends a start that got past its config. */
+const NO_DATABASE = { HUBBUB_DATA_DIR: '/dev/null/data' };
+
 async function refusal(folder: string, env = {}) {
   const { code, stderr } = await runCommand(['start'], { PORT: '0', ...env }, folder);
   expect(code).toBe(1);
@@ -52,4 +55,20 @@ test.each([
 
 test('a config that is named but absent is not passed over', async () => {
   expect(await refusal(linkedProject(), { HUBBUB_CONFIG: 'absent.ts' })).toMatch(/absent\.ts, which does not exist/);
+});
+
+test.each([
+  ['hubbub.config.json', '{ "origin": [] }', /config\.origin is not a known/],
+  ['hubbub.config.js', 'module.exports = { origin: [] };', /config\.origin is not a known/],
+  ['hubbub.config.yaml', 'origins: []', /hubbub\.config\.yaml cannot be loaded: It must be a \.ts, \.js or \.json/],
+  ['hubbub.config.json', Buffer.from('{ "origins": ["http://schei\xdfe"] }', 'latin1'), /not saved as UTF-8/],
+  ['hubbub.config.ts', Buffer.from('export default {}; // schei\xdfe', 'latin1'), /not saved as UTF-8/],
+  ['hubbub.config.json', '{ "secret": hunter2 }', /^(?!.*hunter2).*cannot be loaded: Unexpected token/],
+])('%s in the working folder is read, or the start names the cause (%#)', async (name, content, explanation) => {
+  expect(await refusal(linkedProject({ [name]: content }), NO_DATABASE)).toMatch(explanation);
+});
+
+test('of two configs in the working folder, neither is passed over', async () => {
+  const folder = linkedProject({ 'hubbub.config.ts': 'export default {};', 'hubbub.config.json': '{}' });
+  expect(await refusal(folder, NO_DATABASE)).toMatch(/hubbub\.config\.json and hubbub\.config\.ts.*HUBBUB_CONFIG/);
 });
