@@ -6,7 +6,8 @@ export interface Statement {
 }
 
 /**
- * Both drivers give the same values: int8 as a number, bytea as a Buffer, timestamptz as a Date and json parsed.
+ * Both drivers give the same values in any time zone: every number type as a number, date as text like 2027-01-05,
+ * timestamptz and timestamp (read as UTC) as a Date, bytea as a Buffer, and json parsed.
  * A parameter may be an array of strings, numbers, booleans, Dates, bytes or nulls. An error from the server
  * carries its SQLSTATE as `code`.
  */

@@ -9,6 +9,8 @@ export const sessionSettings = {
   random_page_cost: '1.1',
   timezone: 'UTC',
   datestyle: 'ISO',
+  intervalstyle: 'postgres',
+  extra_float_digits: '1',
   bytea_output: 'hex',
   default_transaction_isolation: 'read committed',
 };

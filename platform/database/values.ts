@@ -4,8 +4,7 @@ import { asBuffer } from '../../protocol/codec.ts';
 export type WireValue = string | Buffer | null;
 
 const byteaType = 17;
-const int8Type = 20;
-const int8ArrayType = 1016;
+const textArrayType = 1009;
 const arrayHeaderBytes = 20;
 
 /** Text goes as text and bytes as binary. Any other object goes as JSON. */
@@ -56,20 +55,31 @@ function binaryArray(items: readonly unknown[]): Buffer {
   return array;
 }
 
-function parseInt8(text: string): number {
+function parseNumber(text: string): number {
   const value = Number(text);
-  if (!Number.isSafeInteger(value))
-    throw new RangeError(`The int8 ${text} is too large for a number. Cast it to text.`);
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER && !text.endsWith('Infinity')) {
+    throw new RangeError(`The value ${text} is too large for a number. Cast it to text.`);
+  }
   return value;
 }
 
-function parseInt8Items(item: unknown): unknown {
-  if (Array.isArray(item)) return item.map(parseInt8Items);
-  return item === null ? null : parseInt8(item as string);
-}
+type Parse = (text: string) => unknown;
 
 /** Given to each pool, since pg's global parsers belong to the adopter too. */
 export const resultTypes = new pg.TypeOverrides();
-const parseInt8Array = resultTypes.getTypeParser(int8ArrayType) as unknown as (text: string) => unknown;
-resultTypes.setTypeParser(int8Type, parseInt8);
-resultTypes.setTypeParser(int8ArrayType, (text) => parseInt8Items(parseInt8Array(text)));
+const parserOf = (type: number) => resultTypes.getTypeParser(type) as unknown as Parse;
+const parseTextArray = parserOf(textArrayType);
+const parseZonedTime = parserOf(pg.types.builtins.TIMESTAMPTZ);
+
+function parseAs(type: number, arrayType: number, parse: Parse): void {
+  const parseItems = (item: unknown): unknown =>
+    Array.isArray(item) ? item.map(parseItems) : item === null ? null : parse(item as string);
+  resultTypes.setTypeParser(type, parse);
+  resultTypes.setTypeParser(arrayType, (text) => parseItems(parseTextArray(text)));
+}
+
+parseAs(pg.types.builtins.INT8, 1016, parseNumber);
+parseAs(pg.types.builtins.NUMERIC, 1231, parseNumber);
+// pg would read these two in the time zone of the process.
+parseAs(pg.types.builtins.DATE, 1182, (text) => text);
+parseAs(pg.types.builtins.TIMESTAMP, 1115, (text) => parseZonedTime(text.replace(/\d(?=( BC)?$)/, '$&+00')));

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Database, Transaction } from '../../platform/database/database.ts';
 import { prepared } from '../../platform/database/prepared.ts';
 
 const insert = (id: number) => ({ text: 'insert into items values ($1)', params: [id] });
 
 /** `open` gives an empty database. */
-export function describeDatabaseContract(name: string, open: () => Promise<Database>) {
+export function describeDatabaseContract(name: string, open: () => Promise<Database>, { keepsPlans = true } = {}) {
   describe(`${name} keeps the contract of a database`, () => {
     let db: Database;
     const ids = async () => (await db.query('select id from items order by id')).map((row) => row.id);
@@ -41,7 +41,7 @@ export function describeDatabaseContract(name: string, open: () => Promise<Datab
           count: 1,
           real: 1.5,
           bigs: [1, null],
-          sum: '1',
+          sum: 1,
         },
       ]);
     });
@@ -56,7 +56,8 @@ export function describeDatabaseContract(name: string, open: () => Promise<Datab
         expect(await tx.query(text, [3])).toEqual(off(3));
         const [before] = await tx.query(plans, [text]);
         await tx.query(text, [4]);
-        expect(await tx.query(plans, [text])).toEqual([{ generic_plans: before.generic_plans + 1, custom_plans: 0 }]);
+        const after = keepsPlans ? [{ generic_plans: before.generic_plans + 1, custom_plans: 0 }] : [];
+        expect(await tx.query(plans, [text])).toEqual(after);
         expect(await tx.query(plain.text)).toEqual(on);
       });
     });
@@ -76,8 +77,26 @@ export function describeDatabaseContract(name: string, open: () => Promise<Datab
       expect(await db.query(text)).toEqual([{ label: true }]);
     });
 
-    test('refuses to round an int8', async () => {
-      await expect(db.query('select 9007199254740993::int8')).rejects.toThrow(/too large/);
+    test.each(['int8', 'numeric'])('refuses to round a whole %s', async (type) => {
+      await expect(db.query(`select 9007199254740993::${type}`)).rejects.toThrow(/too large/);
+      await expect(db.query(`select array[-9007199254740993::${type}]`)).rejects.toThrow(/too large/);
+    });
+
+    test('every number type gives a number', async () => {
+      const [row] = await db.query(`select sum(n), avg(n), 0.10::numeric(8, 2) as price, array[1.5, null] as prices,
+        'NaN'::numeric as nan from unnest(array[1, 2]::int8[]) as n`);
+      expect(row).toEqual({ sum: 3, avg: 1.5, price: 0.1, prices: [1.5, null], nan: Number.NaN });
+    });
+
+    test.each(['Asia/Shanghai', 'America/Los_Angeles'])('days and times are the same in %s', async (zone) => {
+      vi.stubEnv('TZ', zone);
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const [day, time] = ['2027-01-05', new Date('2027-01-05T00:30:00.250Z')];
+      const rows = await db.query(
+        'select $1::date as day, array[$1::date] as days, $2::timestamp as time, array[$2::timestamp] as times',
+        [day, time],
+      );
+      expect(rows).toEqual([{ day, days: [day], time, times: [time] }]);
     });
 
     const text = fc.oneof(
