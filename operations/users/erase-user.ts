@@ -13,7 +13,9 @@ import type { Delivery } from '../../store/delivery.ts';
 import { splitName } from '../../store/entries.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
 import { mailStatements } from '../../store/mail.ts';
+import { loadPositions } from '../../store/partitions.ts';
 import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
+import { resampleTables } from '../../store/statistics.ts';
 import { dropCachedPages, dropHistory, isProjected } from './erase-copies.ts';
 import { type Erasure, eraseWaiting, findUnsettled } from './erase-waiting.ts';
 import { findUserEntries, type Match, type Place, START } from './find-user.ts';
@@ -170,10 +172,26 @@ export async function eraseUser(run: Run): Promise<void> {
   await db.query('delete from hubbub.channels where name = any($1::text[])', [ownChannels]);
 
   await note(run, 'caches');
-  await until(run, () => dropCachedPages(backends.shared.redis));
-  await db.query(
-    `update hubbub.erasures set user_id = null, actors = '{}', step = 'finished', problem = null, finished_at = $2
-     where id = $1 and finished_at is null`,
-    [erasure.id, clock()],
-  );
+  await until(run, async () => {
+    const failure = await dropCachedPages(backends.shared.redis);
+    await note(run, 'caches', failure && `Redis does not drop its pages: ${failure}`);
+    return !failure;
+  });
+  // Kafka keeps what is applied for a restore to replay. The table log has no such use for it.
+  if (backends.log.identity === 'table') {
+    await backends.log.trim(
+      (await loadPositions(db)).map(({ nextOffset }) => nextOffset),
+      clock(),
+    );
+  }
+  await until(run, () => resampleTables(db));
+  await db.batch([
+    {
+      text: `update hubbub.erasures set user_id = null, actors = '{}', step = 'finished', problem = null, finished_at = $2
+        where id = $1 and finished_at is null`,
+      params: [erasure.id, clock()],
+    },
+    // That row named the user until now.
+    { text: 'analyze hubbub.erasures' },
+  ]);
 }

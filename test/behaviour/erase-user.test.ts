@@ -25,6 +25,9 @@ async function findTraces(hubbub: Hubbub) {
   const tables = await sql(`select oid::regclass::text as name from pg_class
     where relnamespace::regnamespace::text like 'hubbub%' and relkind in ('r', 'p') and not relispartition`);
   const searches = tables.map(({ name }) => `select '${name}' as name from ${name} whole where whole::text ~ $1`);
+  searches.push(
+    "select 'pg_stats of ' || tablename from pg_stats whole where schemaname like 'hubbub%' and whole::text ~ $1",
+  );
   const places = (await sql(searches.join(' union '), TRACE.source)).map(({ name }) => name);
   if (!isCluster) return places;
   const redis = new Redis(hubbub.env.REDIS_URL);
@@ -131,11 +134,13 @@ test('a user is exported, and then erased from everywhere, through a kill', { ti
   await post('errand', 'shared', 'note', { text: 'ann waits' });
   await eventually(async () => expect(await sql('select from hubbub.parked')).toHaveLength(2));
   await read('ann', '/v1/targets/t/comments');
+  await sql('analyze');
   const engineTables = ['entries', 'outcomes', 'timers', 'effects', 'parked', 'dead_letters', 'frames'];
   expect(await findTraces(hubbub)).toEqual(
     expect.arrayContaining([
       ...engineTables.map((table) => `hubbub.${table}`),
       'comments',
+      'pg_stats of entries',
       ...(isCluster ? ['redis'] : []),
     ]),
   );
@@ -160,6 +165,7 @@ test('a user is exported, and then erased from everywhere, through a kill', { ti
   const { id } = (await erase(tokens.backend)).body;
   const step = async () => (await read('backend', `/v1/admin/erasures/${id}`)).step;
   await eventually(async () => expect(await step()).toBe('log'));
+  await sql('analyze');
   await sql('alter table hubbub.projection_positions add constraint stalled check (false) not valid');
   await resume();
   await eventually(async () => expect(await step()).toMatch(/actors|projections/), PATIENCE_MS);
