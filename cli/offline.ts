@@ -1,5 +1,6 @@
 import type { StoreOpening } from '../node/backends.ts';
 import { Cleanup } from '../node/cleanup.ts';
+import { explainIfOutage } from '../platform/database/failures.ts';
 import type { Environment } from '../platform/settings/environment.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
@@ -14,6 +15,8 @@ export async function whileOpen(environment: Environment, use: (opening: StoreOp
     await new Promise((resolve, onFatal) => {
       use({ environment, telemetry, cleanup, onFatal }).then(resolve, onFatal);
     });
+  } catch (error) {
+    throw explainIfOutage(error);
   } finally {
     await cleanup.run();
   }

@@ -1,14 +1,20 @@
 // Opens the outside world that the environment names: database, log, shared tier and workers.
 
-import type { MessagePort } from 'node:worker_threads';
 import type { Redis } from 'ioredis';
 import type { App } from '../api/app.ts';
 import type { Clock } from '../platform/clock.ts';
+import { type ConnectionBudget, shareConnections } from '../platform/database/connection-budget.ts';
 import type { Database } from '../platform/database/database.ts';
 import { DatabaseClock } from '../platform/database/database-clock.ts';
 import { embeddedClient } from '../platform/database/embedded/client.ts';
 import { startEmbedded } from '../platform/database/embedded/embedded.ts';
-import { checkPostgres, openPostgres } from '../platform/database/postgres.ts';
+import { explainIfOutage } from '../platform/database/failures.ts';
+import {
+  checkMayCreateSchemas,
+  checkPostgres,
+  loadConnectionLimit,
+  openPostgres,
+} from '../platform/database/postgres.ts';
 import { holdSingleNodeLock } from '../platform/database/single-node-lock.ts';
 import type { Log } from '../platform/log/log.ts';
 import type { Environment } from '../platform/settings/environment.ts';
@@ -24,11 +30,9 @@ import type { ProjectorInput, ProjectorResult } from '../projections/projection-
 import { claimInstallation, type Installation } from '../store/installation.ts';
 import { openTableLog } from '../store/log/table-log.ts';
 import { engineMigrations, migrate } from '../store/migrate.ts';
+import { WriteWatch } from '../store/write-watch.ts';
 import type { Cleanup } from './cleanup.ts';
 import type { WorkerSetup } from './worker-entry.ts';
-
-const MAIN_POOL_SIZE = 16;
-const ADMIN_POOL_SIZE = 4;
 
 export interface Backends {
   db: Database;
@@ -38,6 +42,10 @@ export interface Backends {
   log: Log;
   shared: SharedTier & { redis?: Redis };
   installation: Installation;
+  /** Only on a node that writes to the database. */
+  writes?: Pick<WriteWatch, 'refusal'>;
+  /** The most workers of each role that the database's connections allow. */
+  maxWorkers?: number;
   startShard: StartStepper<ShardInput, ShardResult>;
   startProjector: StartStepper<ProjectorInput, ProjectorResult>;
   /** Resolves once the workers started so far have loaded the app. */
@@ -55,38 +63,48 @@ export interface Opening {
 
 export type StoreOpening = Omit<Opening, 'app' | 'configPath'>;
 
-export async function openDatabase(
-  { environment, telemetry: { logger, metrics }, cleanup, onFatal }: StoreOpening,
-  { onlyReads = false } = {},
-) {
+/** Refuses a server that cannot be used, and gives the most connections that this node may open to it. */
+async function inspectPostgres(url: string, { environment, telemetry }: StoreOpening, onlyReads: boolean) {
+  const db = openPostgres(url, { logger: telemetry.logger, poolSize: 1, mayBeStandby: onlyReads });
+  try {
+    await checkPostgres(db);
+    if (!onlyReads) await checkMayCreateSchemas(db);
+    return environment.databaseConnections ?? (await loadConnectionLimit(db));
+  } finally {
+    await db.close();
+  }
+}
+
+export async function openDatabase(opening: StoreOpening, { onlyReads = false, workerCounts = [] as number[] } = {}) {
+  const { environment, telemetry, cleanup, onFatal } = opening;
   const { databaseUrl, dataDir, kafka } = environment;
+  const { logger, metrics } = telemetry;
   if (!databaseUrl) {
     const embedded = await startEmbedded(dataDir, logger, onFatal);
     cleanup.add(() => embedded.close());
     const db = meterPool(embeddedClient(embedded.connect()), EMBEDDED_POOL_SIZE, metrics.pools.add('main'));
     cleanup.add(() => db.close());
-    return { db, forWorker: (): string | MessagePort => embedded.connect() };
+    return { db, forWorker: (): WorkerSetup['database'] => embedded.connect() };
   }
-  const db = meterPool(
-    openPostgres(databaseUrl, { logger, poolSize: MAIN_POOL_SIZE }),
-    MAIN_POOL_SIZE,
-    metrics.pools.add('main'),
-  );
+  const budget = shareConnections(await inspectPostgres(databaseUrl, opening, onlyReads), workerCounts);
+  const options = { logger, poolSize: budget.main, mayBeStandby: onlyReads };
+  const db = meterPool(openPostgres(databaseUrl, options), budget.main, metrics.pools.add('main'));
   cleanup.add(() => db.close());
-  await checkPostgres(db);
   if (!kafka && !onlyReads) {
     const lock = await holdSingleNodeLock(databaseUrl, onFatal);
     cleanup.add(() => lock.release());
   }
-  return { db, forWorker: () => databaseUrl };
+  return { db, budget, forWorker: () => ({ url: databaseUrl, poolSize: budget.worker }) };
 }
 
-async function openAdminDatabase({ environment, telemetry: { logger, metrics }, cleanup }: Opening) {
+async function openAdminDatabase({ environment, telemetry, cleanup }: Opening, budget: ConnectionBudget | undefined) {
   const { databaseUrl, replicaUrl, roles } = environment;
-  if (!databaseUrl || !roles.includes('ingress')) return undefined;
+  if (!databaseUrl || !budget || !roles.includes('ingress')) return undefined;
+  const { logger, metrics } = telemetry;
   const variable = replicaUrl ? 'DATABASE_REPLICA_URL' : 'DATABASE_URL';
-  const options = { logger, variable, poolSize: ADMIN_POOL_SIZE, statementTimeoutMs: 5000, isReadOnly: true };
-  const db = meterPool(openPostgres(replicaUrl ?? databaseUrl, options), ADMIN_POOL_SIZE, metrics.pools.add('admin'));
+  const session = { statementTimeoutMs: 5000, isReadOnly: true, mayBeStandby: replicaUrl !== undefined };
+  const pool = openPostgres(replicaUrl ?? databaseUrl, { logger, variable, poolSize: budget.admin, ...session });
+  const db = meterPool(pool, budget.admin, metrics.pools.add('admin'));
   cleanup.add(() => db.close());
   if (replicaUrl) await checkPostgres(db, variable);
   return db;
@@ -116,14 +134,32 @@ export async function prepareDatabase(db: Database, app: App, openLog: () => Pro
   return { log, installation };
 }
 
-export async function openBackends(opening: Opening): Promise<Backends> {
+export function openBackends(opening: Opening): Promise<Backends> {
+  return open(opening).catch((error) => Promise.reject(explainIfOutage(error)));
+}
+
+async function open(opening: Opening): Promise<Backends> {
   const { app, environment, configPath, telemetry, cleanup } = opening;
-  const { redisUrl, logLevel } = environment;
+  const { redisUrl, logLevel, roles } = environment;
   const { config } = app;
   const { logger } = telemetry;
-  const { db, forWorker } = await openDatabase(opening);
-  const adminDb = await openAdminDatabase(opening);
+  const redisTier = redisUrl ? await import('../platform/shared/redis-tier.ts') : undefined;
+  // Before the migrations, so that a start which is refused has changed nothing.
+  if (redisUrl) await redisTier?.checkRedis(redisUrl, logger);
+  const workerCounts = [
+    ...(roles.includes('processor') ? [config.processorWorkers] : []),
+    ...(roles.includes('projections') ? [config.projectionWorkers] : []),
+  ];
+  const { db, budget, forWorker } = await openDatabase(opening, { workerCounts });
+  const maxWorkers = budget?.maxWorkers;
+  if (maxWorkers && Math.max(...workerCounts) > maxWorkers) {
+    logger.warn({ maxWorkers }, 'Running fewer workers in each role, to stay within the connections to Postgres');
+  }
+  const adminDb = await openAdminDatabase(opening, budget);
   const { log, installation } = await prepareDatabase(db, app, () => openLog(opening, db, config.partitions));
+  const writes =
+    workerCounts.length > 0 ? new WriteWatch(db, () => telemetry.metrics.pools.refusedWriteCount, logger) : undefined;
+  cleanup.add(() => writes?.stop());
 
   const time = new DatabaseClock(db, logger);
   await time.read();
@@ -131,9 +167,8 @@ export async function openBackends(opening: Opening): Promise<Backends> {
   cleanup.add(() => reading.stop());
 
   const redis = redisUrl ? { url: redisUrl, prefix: `hubbub:${installation.id}:` } : undefined;
-  const shared = redis
-    ? await (await import('../platform/shared/redis-tier.ts')).openRedisTier(redis.url, redis.prefix, logger)
-    : openLocalTier(logger);
+  const shared =
+    redis && redisTier ? await redisTier.openRedisTier(redis.url, redis.prefix, logger) : openLocalTier(logger);
   cleanup.add(() => shared.close());
 
   const workers: { ready(): Promise<unknown> }[] = [];
@@ -153,7 +188,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
           const database = forWorker();
           const memory = { poolMemory, clockMemory: time.memory };
           const setup = { role, configPath, logLevel, database, ...memory, redis, idKey: installation.idKey };
-          return { setup, ports: typeof database === 'string' ? [] : [database] };
+          return { setup, ports: 'url' in database ? [] : [database] };
         },
       });
       workers.push(worker);
@@ -161,7 +196,7 @@ export async function openBackends(opening: Opening): Promise<Backends> {
     };
 
   return {
-    ...{ db, adminDb, log, shared, installation },
+    ...{ db, adminDb, log, shared, installation, writes, maxWorkers },
     clock: time.now,
     startShard: inWorker('processor'),
     startProjector: inWorker('projections'),

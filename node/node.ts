@@ -67,6 +67,10 @@ interface NodeParts {
 /** Ready means able to do some of its work: an ingress with only the log still takes writes. */
 function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): string | undefined {
   const { isDatabaseUp } = health;
+  const refusal = backends.writes?.refusal;
+  if (refusal && (backends.log.identity === 'table' || !roles.includes('ingress'))) {
+    return 'The database takes no writes. Its disk may be full.';
+  }
   const isLogUp = backends.log.identity === 'table' ? isDatabaseUp : health.isLogUp;
   const isReady = roles.includes('ingress')
     ? (groups.includes('writes') && isLogUp) || (groups.some((group) => group !== 'writes') && isDatabaseUp)
@@ -77,13 +81,22 @@ function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): 
 function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFatal }: NodeOptions) {
   const { db, log, startShard, startProjector } = backends;
   const common = { bus: backends.shared.bus, telemetry };
+  const within = (count: number) => Math.min(count, backends.maxWorkers ?? count);
   const names = [...app.projections.keys()];
   const projections = roles.includes('projections')
-    ? startProjections({ ...common, names, startProjector, workerCount: app.config.projectionWorkers })
+    ? startProjections({ ...common, names, startProjector, workerCount: within(app.config.projectionWorkers) })
     : undefined;
   cleanup.add(() => projections?.stop());
   const processor = roles.includes('processor')
-    ? startProcessor({ ...common, db, log, clock, startShard, onFatal, workerCount: app.config.processorWorkers })
+    ? startProcessor({
+        ...common,
+        db,
+        log,
+        clock,
+        startShard,
+        onFatal,
+        workerCount: within(app.config.processorWorkers),
+      })
     : undefined;
   cleanup.add(() => processor?.stop());
   return { processor, projections };
@@ -148,7 +161,7 @@ export async function startNode(options: NodeOptions): Promise<Node> {
     logger,
     whyNotReady: () => whyNotReady(options, health) ?? whyNotFit(),
   });
-  const tokens = new Tokens(secrets, app.config.jwks, clock);
+  const tokens = new Tokens(secrets, app.config.jwks, clock, logger);
   serveMetrics(server, { app, backends, backlogs, tokens, secrets, clock, metrics });
   // Only now, so that probes and scrapes do not count towards availability.
   measureRoutes(server, metrics);

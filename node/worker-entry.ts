@@ -3,6 +3,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import { clockIn } from '../platform/database/database-clock.ts';
 import { embeddedClient } from '../platform/database/embedded/client.ts';
+import { explainIfOutage } from '../platform/database/failures.ts';
 import { openPostgres } from '../platform/database/postgres.ts';
 import { toError } from '../platform/errors.ts';
 import { noSharedCache } from '../platform/shared/local-tier.ts';
@@ -15,7 +16,6 @@ import { Ids } from '../protocol/ids.ts';
 import { loadApp } from './load-app.ts';
 import { createProjector, createShard } from './workers.ts';
 
-const POOL_SIZE = 6;
 const BEAT_EVERY_MS = 500;
 /** The longest that a slow projection delays the others of its worker. */
 const PROJECTOR_PATIENCE_MS = 100;
@@ -24,8 +24,8 @@ export interface WorkerSetup {
   role: 'processor' | 'projections';
   configPath: string | undefined;
   logLevel: string;
-  /** A Postgres URL, or a port to the embedded database. */
-  database: string | MessagePort;
+  /** Postgres, or a port to the embedded database. */
+  database: { url: string; poolSize: number } | MessagePort;
   poolMemory: SharedArrayBuffer;
   clockMemory: SharedArrayBuffer;
   redis: { url: string; prefix: string } | undefined;
@@ -38,8 +38,8 @@ async function reply<Result>(task: () => Promise<Result>): Promise<TaskReply<Res
   try {
     return { result: await task() };
   } catch (thrown) {
-    const { message, stack } = toError(thrown);
-    return { error: { message, stack } };
+    const { name, message, stack } = toError(stepper ? thrown : explainIfOutage(thrown));
+    return { error: { name, message, stack } };
   }
 }
 
@@ -53,8 +53,12 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       process.on(event, (error) => logger.error({ err: error }, `${event} in a worker`));
     }
     const db =
-      typeof database === 'string'
-        ? meterPool(openPostgres(database, { logger, poolSize: POOL_SIZE }), POOL_SIZE, setup.poolMemory)
+      'url' in database
+        ? meterPool(
+            openPostgres(database.url, { logger, poolSize: database.poolSize }),
+            database.poolSize,
+            setup.poolMemory,
+          )
         : meterPool(embeddedClient(database), EMBEDDED_POOL_SIZE, setup.poolMemory);
     const services = { db, logger, clock: clockIn(setup.clockMemory) };
     const host = { marker: new TurnMarker(markerMemory), wake: () => wakePort.postMessage(null) };

@@ -76,7 +76,7 @@ function explainPrivilege(error: Error & { code?: string }): never {
   if (error.code !== insufficientPrivilege) throw error;
   throw new StartupError(
     `The user in DATABASE_URL may not set up Hubbub's tables (${error.message}).`,
-    'Grant it CREATE on the database, or make it the owner of the schemas hubbub and hubbub_app.',
+    'Make it the owner of the schemas hubbub and hubbub_app, and of all that is in them.',
   );
 }
 

@@ -95,7 +95,7 @@ export async function start(): Promise<void> {
 
   try {
     const tracing = environment.tracing
-      ? await (await import('../../platform/telemetry/tracing.ts')).startTracing(environment.tracing)
+      ? await (await import('../../platform/telemetry/tracing.ts')).startTracing(environment.tracing, logger)
       : noTracing;
     cleanup.add(() => tracing.close());
     const telemetry = { logger, tracing, metrics: new Metrics(app.metrics) };

@@ -1,8 +1,8 @@
 import type { Database, Sql, Transaction } from '../../platform/database/database.ts';
 import { isProblem, problem } from '../../protocol/errors.ts';
 
-/** SQLSTATE classes for connections, rollbacks, resources, locks, shutdowns and timeouts. */
-const PASSING_FAULT = /^(08|40|53|55|57|58)/;
+/** SQLSTATE classes for connections, rollbacks, resources, locks, shutdowns and timeouts, and a read-only server. */
+const PASSING_FAULT = /^(08|40|53|55|57|58|25006)/;
 
 function refuseIfOutage(error: unknown): never {
   const { code = '', severity } = error as { code?: string; severity?: string };

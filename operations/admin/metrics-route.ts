@@ -107,8 +107,9 @@ function exportProcess(metrics: Metrics): void {
 export function serveMetrics(server: FastifyInstance, services: MetricsServices): void {
   const { backends, backlogs, tokens, secrets, metrics } = services;
   const { redis } = backends.shared;
+  const status = exportStatus(services);
   const probes = Object.entries({
-    database: exportStatus(services),
+    database: async () => !backends.writes?.refusal && status(),
     log: async () => backlogs.counts,
     ...(redis && { redis: exportRedis(redis, metrics) }),
   });

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import type { Statement } from './database.ts';
+import { poolerOpening } from './pooler.ts';
 import { ENTER_PREPARED, LEAVE_PREPARED, preparedName } from './prepared.ts';
 import { toWire, type WireValue } from './values.ts';
 
@@ -58,9 +59,10 @@ function planSteps(statements: readonly Statement[], isInTransaction: boolean): 
  */
 class Exchange extends pg.Query {
   readonly #steps: Step[];
-  readonly #parsed: Set<string>;
+  /** Undefined where statements may have no names. */
+  readonly #parsed: Set<string> | undefined;
 
-  constructor(steps: Step[], parsed: Set<string>, callback: Callback) {
+  constructor(steps: Step[], parsed: Set<string> | undefined, callback: Callback) {
     super({ text: '', queryMode: 'extended', callback } as pg.QueryConfig);
     this.#steps = steps;
     this.#parsed = parsed;
@@ -69,11 +71,12 @@ class Exchange extends pg.Query {
   /** Called by pg.Query with the socket corked. */
   prepare(connection: pg.Connection): void {
     for (const step of this.#steps) {
-      const { text, name, values } = step;
-      if (!this.#parsed.has(name)) {
+      const { text, values } = step;
+      const name = this.#parsed ? step.name : '';
+      if (!this.#parsed?.has(name)) {
         if (name) {
           connection.close({ type: 'S', name }, true);
-          this.#parsed.add(name);
+          this.#parsed?.add(name);
         }
         connection.parse({ name, text, types: [] }, true);
       }
@@ -90,11 +93,11 @@ export function exchange(client: pg.Client, statements: readonly Statement[]): P
   return new Promise((resolve, reject) => {
     const isInTransaction = client.getTransactionStatus() !== 'I';
     const steps = planSteps(statements, isInTransaction);
-    const parsed = parsedOn(client, isInTransaction);
+    const parsed = poolerOpening(client) ? undefined : parsedOn(client, isInTransaction);
     const answer: Callback = (error, results) => {
       if (!error) return resolve([results].flat().filter((_, index) => isAsked(steps[index])));
       // The server may have skipped a Parse, or the statement may no longer fit its tables.
-      parsed.clear();
+      parsed?.clear();
       reject(error);
     };
     client.query(new Exchange(steps, parsed, answer));

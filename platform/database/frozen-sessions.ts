@@ -1,3 +1,4 @@
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import type pg from 'pg';
 import type { Logger } from '../telemetry/logger.ts';
 import { applicationName, connectAlone, disconnect } from './postgres-connection.ts';
@@ -10,6 +11,17 @@ const endFrozenBlockers = `
     and state = 'active' and wait_event in ('ClientRead', 'ClientWrite')
     and state_change < clock_timestamp() - $2 * interval '1 millisecond'
     and pid in (select unnest(pg_blocking_pids(pid)) from pg_stat_activity where wait_event_type = 'Lock')`;
+
+const SHORTEST_GAP_NS = 1_500_000_000n;
+const SHARED_NAME = 'hubbub last sweep';
+/** Shared with the workers, so that all of a node's pools together take one connection for it. */
+const lastSweepAt = (getEnvironmentData(SHARED_NAME) ?? new BigInt64Array(new SharedArrayBuffer(8))) as BigInt64Array;
+setEnvironmentData(SHARED_NAME, lastSweepAt);
+
+function claimSweep(): boolean {
+  const [last, now] = [Atomics.load(lastSweepAt, 0), process.hrtime.bigint()];
+  return now - last > SHORTEST_GAP_NS && Atomics.compareExchange(lastSweepAt, 0, last, now) === last;
+}
 
 /**
  * A node that freezes halfway through sending a large statement, or reading a large result, leaves a session that
@@ -31,7 +43,7 @@ export function frozenSessionSweeper(config: pg.ClientConfig, logger: Logger): (
   }
 
   return () => {
-    if (sweeping) return;
+    if (sweeping || !claimSweep()) return;
     sweeping = true;
     void sweep()
       .catch((error) => logger.debug({ err: error }, 'Could not look for frozen Postgres sessions'))

@@ -2,9 +2,12 @@ import pg from 'pg';
 import { withDeadline } from '../deadline.ts';
 import type { Database, Row, Statement, Transaction } from './database.ts';
 import { exchange } from './exchange.ts';
+import { noteLostConnection, READ_ONLY } from './failures.ts';
+import { poolerOpening } from './pooler.ts';
 import { resultTypes } from './values.ts';
 
 const closeGraceMs = 2000;
+const BEGIN = [{ text: 'begin' }];
 const OUTDATED_PLAN = 'RevalidateCachedQuery';
 
 /** Wraps each wait for the server. A script is given as long as it takes. */
@@ -38,6 +41,7 @@ export class PooledDatabase implements Database {
 
   query<Result = Row>(text: string, params?: readonly unknown[]): Promise<Result[]> {
     return this.#withClient(async (client) => {
+      if (poolerOpening(client)) return (await this.#sendTransaction(client, [{ text, params }]))[0] as Result[];
       const send = () => this.#sendOne(client, { text, params });
       // A rebuild may have changed the type of a column that a prepared statement gives. Nothing has run then.
       const result = await send().catch((error) => (error.routine === OUTDATED_PLAN ? send() : Promise.reject(error)));
@@ -46,10 +50,7 @@ export class PooledDatabase implements Database {
   }
 
   batch(statements: readonly Statement[]): Promise<Row[][]> {
-    return this.#withClient(async (client) => {
-      const results = await this.#send(client, [{ text: 'begin' }, ...statements, { text: 'commit' }]);
-      return results.slice(1, -1).map((result) => result.rows);
-    });
+    return this.#withClient((client) => this.#sendTransaction(client, statements));
   }
 
   transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -66,7 +67,7 @@ export class PooledDatabase implements Database {
         return answer;
       };
 
-      await this.#sendOne(client, { text: 'begin' });
+      await this.#watch(client.query(poolerOpening(client)?.script ?? 'begin'), client, 'statements');
       let result: Result;
       try {
         result = await work({
@@ -99,6 +100,12 @@ export class PooledDatabase implements Database {
     return loss ? Promise.reject(loss) : this.#watch(exchange(client, statements), client, 'statements');
   }
 
+  async #sendTransaction(client: pg.Client, statements: readonly Statement[]): Promise<Row[][]> {
+    const opening = poolerOpening(client)?.statements ?? BEGIN;
+    const results = await this.#send(client, [...opening, ...statements, { text: 'commit' }]);
+    return results.slice(opening.length, -1).map((result) => result.rows);
+  }
+
   async #sendOne(client: pg.Client, statement: Statement): Promise<pg.QueryResult> {
     const [result] = await this.#send(client, [statement]);
     return result as pg.QueryResult;
@@ -116,12 +123,17 @@ export class PooledDatabase implements Database {
   }
 
   async #borrow<Result>(use: (client: pg.Client) => Promise<Result>): Promise<Result> {
-    const client = await this.pool.connect();
+    const client = await this.pool.connect().catch((error) => {
+      noteLostConnection(error);
+      throw error;
+    });
     let sound = true;
     try {
       return await use(client);
     } catch (error) {
-      sound = await this.#recover(client);
+      // A new connection may lead to the new primary, or no longer be read-only.
+      sound = (await this.#recover(client)) && (error as pg.DatabaseError | undefined)?.code !== READ_ONLY;
+      if (!sound) noteLostConnection(error);
       throw error;
     } finally {
       client.release(!sound || client.getTransactionStatus() !== 'I');

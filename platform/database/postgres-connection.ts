@@ -1,6 +1,8 @@
 import pg from 'pg';
 import { withDeadline } from '../deadline.ts';
 import { StartupError } from '../startup-error.ts';
+import { READ_ONLY } from './failures.ts';
+import { useThroughPooler } from './pooler.ts';
 import { sessionSettings, silentTransactionLimitMs } from './session-settings.ts';
 
 export const connectTimeoutMs = 5000;
@@ -27,25 +29,41 @@ export function connectionConfig(url: string, variable: string): pg.ClientConfig
   return config;
 }
 
+export interface SessionOptions {
+  statementTimeoutMs: number;
+  isReadOnly?: boolean;
+  mayBeStandby?: boolean;
+}
+
+/** The server, too, must notice a host that vanished, or that host's locks would stay for hours. */
+const keepAlive = { tcp_keepalives_idle: '5', tcp_keepalives_interval: '2', tcp_keepalives_count: '3' };
+
 /** Set by a statement, because options in the URL would replace any given at connection. */
-export async function configureSession(client: pg.ClientBase, statementTimeoutMs: number): Promise<void> {
+export async function configureSession(client: pg.ClientBase, options: SessionOptions): Promise<void> {
+  const { statementTimeoutMs, isReadOnly = false, mayBeStandby } = options;
+  const ask = (text: string, values?: unknown[]) => withDeadline(client.query(text, values), connectTimeoutMs);
+  const [server] = (
+    await ask(`select pg_backend_pid() as pid, pg_is_in_recovery() as "isStandby",
+      current_setting('synchronous_commit') = 'off' as "losesCommits"`)
+  ).rows;
+  // During a failover the address can lead there for a while, and a pool would keep such a connection for good.
+  if (server.isStandby && !mayBeStandby) throw Object.assign(new Error('it is a standby'), { code: READ_ONLY });
+
   const settings = {
     ...sessionSettings,
+    ...(server.losesCommits && { synchronous_commit: 'on' }),
     application_name: applicationName,
-    statement_timeout: statementTimeoutMs,
-    idle_in_transaction_session_timeout: silentTransactionLimitMs,
-    // The server, too, must notice a host that vanished, or that host's locks would stay for hours.
-    tcp_keepalives_idle: 5,
-    tcp_keepalives_interval: 2,
-    tcp_keepalives_count: 3,
+    statement_timeout: String(statementTimeoutMs),
+    idle_in_transaction_session_timeout: String(silentTransactionLimitMs),
   };
-  const applied = client.query(
-    `select set_config(name, value, false) from unnest($1::text[], $2::text[]) as setting(name, value)
-     union all
-     select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`,
-    [Object.keys(settings), Object.values(settings)],
-  );
-  await withDeadline(applied, connectTimeoutMs);
+  // A pooler greets its clients with a process id of its own making.
+  if (server.pid !== (client as { processID?: number }).processID)
+    return useThroughPooler(client, settings, isReadOnly);
+  const all = { ...settings, ...keepAlive, ...(isReadOnly && { default_transaction_read_only: 'on' }) };
+  await ask('select set_config(name, value, false) from unnest($1::text[], $2::text[]) as setting(name, value)', [
+    Object.keys(all),
+    Object.values(all),
+  ]);
 }
 
 /** A connection outside any pool. Its loss shows as an 'end' event and as failing queries. */
@@ -54,7 +72,7 @@ export async function connectAlone(config: pg.ClientConfig): Promise<pg.Client> 
   client.on('error', () => {});
   try {
     await client.connect();
-    await configureSession(client, connectTimeoutMs);
+    await configureSession(client, { statementTimeoutMs: connectTimeoutMs });
     return client;
   } catch (error) {
     disconnect(client);
@@ -66,26 +84,4 @@ export async function connectAlone(config: pg.ClientConfig): Promise<pg.Client> 
 export function disconnect(client: pg.Client): void {
   void client.end();
   client.connection.stream.destroy();
-}
-
-export function explainConnectionFailure(error: unknown, variable: string): StartupError {
-  const { code = '', message } = error as { code?: string; message: string };
-  // Node gives an error without a message when every address of a host refuses.
-  const reason = message || code;
-  if (code.startsWith('28') || message.startsWith('SASL')) {
-    return new StartupError(
-      `Postgres refused the credentials in ${variable} (${reason}).`,
-      "Check the user and the password, and that the server's pg_hba.conf lets them in.",
-    );
-  }
-  if (code === '3D000') {
-    return new StartupError(
-      `The database that ${variable} names is missing (${reason}).`,
-      'Create it with CREATE DATABASE, or correct the name.',
-    );
-  }
-  return new StartupError(
-    `Cannot reach Postgres at ${variable} (${reason}).`,
-    'Start Postgres, or correct the host, the port and sslmode.',
-  );
 }

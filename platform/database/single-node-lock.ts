@@ -1,15 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { StartupError } from '../startup-error.ts';
-import { connectAlone, connectionConfig, disconnect, explainConnectionFailure } from './postgres-connection.ts';
+import { explainConnectionFailure } from './failures.ts';
+import { poolerOpening } from './pooler.ts';
+import { connectAlone, connectionConfig, disconnect } from './postgres-connection.ts';
 
 const variable = 'DATABASE_URL';
 const lockKey = "hashtext('hubbub'), hashtext('single node')";
 const lockNotAvailable = '55P03';
 const checkIntervalMs = 1000;
 
-/** Tells a session from a later one with the same process id. */
-const sessionName = "pid || ' ' || backend_start";
+/** `name` tells the holder from a later one with the same process id. The wait lets a killed process's lock go. */
+const IN_SESSION = {
+  name: "pid || ' ' || extract(epoch from backend_start)",
+  open: "set lock_timeout = '2s'; set idle_session_timeout = 0",
+  lock: `select pg_advisory_lock(${lockKey})`,
+};
+/** A pooler keeps a session for one client only while a transaction lasts. This one is idle, and holds no snapshot. */
+const IN_TRANSACTION = {
+  name: "pid || ' ' || extract(epoch from xact_start)",
+  open: `begin isolation level read committed; set local lock_timeout = '2s';
+    set local idle_in_transaction_session_timeout = 0`,
+  lock: `select pg_advisory_xact_lock(${lockKey})`,
+};
 
 /**
  * Keeps a second single-node process off this database. The lock goes with its connection, so it is taken again
@@ -25,15 +38,14 @@ export async function holdSingleNodeLock(
 
   async function take(): Promise<pg.Client> {
     const client = await connectAlone(config);
+    const { name, open, lock } = poolerOpening(client) ? IN_TRANSACTION : IN_SESSION;
     try {
       // After a network fault, the server may not yet know that our former session is dead.
-      await client.query(`select pg_terminate_backend(pid) from pg_stat_activity where ${sessionName} = $1`, [session]);
-      const own = await client.query(
-        `select ${sessionName} as name from pg_stat_activity where pid = pg_backend_pid()`,
-      );
+      await client.query(`select pg_terminate_backend(pid) from pg_stat_activity where ${name} = $1`, [session]);
+      await client.query(open);
+      const own = await client.query(`select ${name} as name from pg_stat_activity where pid = pg_backend_pid()`);
       session = own.rows[0].name;
-      // The wait lets the lock of a process that was just killed go.
-      await client.query(`set lock_timeout = '2s'; set idle_session_timeout = 0; select pg_advisory_lock(${lockKey})`);
+      await client.query(lock);
       return client;
     } catch (error) {
       disconnect(client);

@@ -1,17 +1,19 @@
 import { resolve } from 'node:path';
+import { FEWEST_CONNECTIONS } from '../database/connection-budget.ts';
 import { type KafkaSettings, readKafkaSettings } from '../log/kafka/kafka-settings.ts';
 import { StartupError } from '../startup-error.ts';
 
 const NODE_ROLES = ['ingress', 'processor', 'projections'] as const;
 const ROUTE_GROUPS = ['reads', 'writes', 'admin'] as const;
 const LOG_LEVELS = ['fatal', 'error', 'warn', 'info', 'debug', 'trace', 'silent'] as const;
+const OTLP_PROTOCOLS = ['http/protobuf', 'http/json', 'grpc'] as const;
 const MIN_SECRET_BYTES = 32;
 
 export type NodeRole = (typeof NODE_ROLES)[number];
 export type RouteGroup = (typeof ROUTE_GROUPS)[number];
 
 export interface TracingSettings {
-  exporter: 'otlp' | 'jaeger';
+  protocol: (typeof OTLP_PROTOCOLS)[number] | 'jaeger';
   endpoint: string;
   serviceName: string;
   hasSampler: boolean;
@@ -28,6 +30,8 @@ export interface Environment {
   routes: readonly RouteGroup[];
   logLevel: string;
   databaseUrl?: string;
+  /** The most that this node opens to Postgres. */
+  databaseConnections?: number;
   /** Takes admin and moderator queries. */
   replicaUrl?: string;
   /** Present exactly when `kafka` is. */
@@ -69,6 +73,12 @@ function readPort({ PORT = '8080' }: Variables): number {
   throw new StartupError(`PORT is "${PORT}".`, 'Use a number from 0 to 65535.');
 }
 
+function readConnections({ DATABASE_CONNECTIONS: text }: Variables): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d{1,5}$/.test(text) && Number(text) >= FEWEST_CONNECTIONS) return Number(text);
+  throw new StartupError(`DATABASE_CONNECTIONS is "${text}".`, `Use a whole number from ${FEWEST_CONNECTIONS} up.`);
+}
+
 function readTracing(env: Variables): TracingSettings | undefined {
   const web = ['http:', 'https:'];
   const otlp =
@@ -82,9 +92,14 @@ function readTracing(env: Variables): TracingSettings | undefined {
     );
   }
   const endpoint = otlp ?? jaeger;
-  if (!endpoint) return undefined;
+  if (!endpoint || readChoices(env, 'OTEL_TRACES_EXPORTER', ['otlp', 'jaeger', 'none'])?.[0] === 'none')
+    return undefined;
+  const [protocol = 'http/protobuf'] =
+    readChoices(env, 'OTEL_EXPORTER_OTLP_TRACES_PROTOCOL', OTLP_PROTOCOLS) ??
+    readChoices(env, 'OTEL_EXPORTER_OTLP_PROTOCOL', OTLP_PROTOCOLS) ??
+    [];
   const serviceName = env.OTEL_SERVICE_NAME ?? 'hubbub';
-  return { exporter: otlp ? 'otlp' : 'jaeger', endpoint, serviceName, hasSampler: 'OTEL_TRACES_SAMPLER' in env };
+  return { protocol: otlp ? protocol : 'jaeger', endpoint, serviceName, hasSampler: 'OTEL_TRACES_SAMPLER' in env };
 }
 
 function checkMode({ kafka, databaseUrl, replicaUrl, redisUrl, secret, roles }: Environment): void {
@@ -119,6 +134,7 @@ export function readEnvironment(variables: Variables): Environment {
     routes: readChoices(env, 'HUBBUB_ROUTES', ROUTE_GROUPS) ?? ROUTE_GROUPS,
     logLevel: readChoices(env, 'HUBBUB_LOG_LEVEL', LOG_LEVELS)?.[0] ?? 'info',
     databaseUrl: readPostgresUrl(env, 'DATABASE_URL'),
+    databaseConnections: readConnections(env),
     replicaUrl: readPostgresUrl(env, 'DATABASE_REPLICA_URL'),
     redisUrl: readUrl(env, 'REDIS_URL', 'redis://host:6379', ['redis:', 'rediss:']),
     kafka: readKafkaSettings(env),

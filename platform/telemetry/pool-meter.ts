@@ -1,12 +1,13 @@
 // Measures the use of a database pool in shared memory, so that a scrape can read a worker's while that is busy or hung.
 import { preciseNow } from '../clock.ts';
 import type { Database, Sql } from '../database/database.ts';
+import { isWriteRefusal } from '../database/failures.ts';
 import type { Metrics, Sample } from './metrics.ts';
 
 export const EMBEDDED_POOL_SIZE = 1;
 const SLOW_QUERY_MS = 250;
 
-const SLOTS = ['size', 'callers', 'changedAt', 'busyMs', 'queries', 'slowQueries'] as const;
+const SLOTS = ['size', 'callers', 'changedAt', 'busyMs', 'queries', 'slowQueries', 'refusedWrites'] as const;
 type Slot = (typeof SLOTS)[number];
 
 class Counts {
@@ -50,7 +51,12 @@ export function meterPool(db: Database, size: number, memory: SharedArrayBuffer)
 
   function holding<Result>(call: Promise<Result>): Promise<Result> {
     counts.setCallers(counts.get('callers') + 1);
-    return call.finally(() => counts.setCallers(counts.get('callers') - 1));
+    return call
+      .catch((error) => {
+        if (isWriteRefusal(error)) counts.set('refusedWrites', counts.get('refusedWrites') + 1);
+        throw error;
+      })
+      .finally(() => counts.setCallers(counts.get('callers') - 1));
   }
   function timed<Result>(call: Promise<Result>): Promise<Result> {
     const startedAt = performance.now();
@@ -80,6 +86,10 @@ export class PoolMeters {
     const memory = new SharedArrayBuffer(SLOTS.length * Float64Array.BYTES_PER_ELEMENT);
     this.#pools.push({ pool, counts: new Counts(memory), shownBusyMs: 0 });
     return memory;
+  }
+
+  get refusedWriteCount(): number {
+    return this.#pools.reduce((sum, { counts }) => sum + counts.get('refusedWrites'), 0);
   }
 
   export(metrics: Metrics): void {

@@ -1,5 +1,5 @@
 import { type Context, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
-import { parseTraceParent } from '@opentelemetry/core';
+import { ExportResultCode, parseTraceParent } from '@opentelemetry/core';
 import { NodeSDK, type NodeSDKConfiguration } from '@opentelemetry/sdk-node';
 import {
   BatchSpanProcessor,
@@ -12,6 +12,8 @@ import {
 import { formatTraceparent, spanIdOf } from '../../protocol/traceparent.ts';
 import { preciseNow } from '../clock.ts';
 import type { TracingSettings } from '../settings/environment.ts';
+import type { Logger } from './logger.ts';
+import { OutageLog } from './outage-log.ts';
 import type { Tracing } from './spans.ts';
 
 const DEFAULT_TRACES_PER_SECOND = 20;
@@ -28,7 +30,7 @@ function firstOfEachSecond(): Sampler {
   let sampled = 0;
   return {
     shouldSample() {
-      const now = Math.floor(Date.now() / 1000);
+      const now = Math.floor(performance.now() / 1000);
       if (now !== second) [second, sampled] = [now, 0];
       const hasRoom = sampled++ < DEFAULT_TRACES_PER_SECOND;
       return { decision: hasRoom ? SamplingDecision.RECORD_AND_SAMPLED : SamplingDecision.NOT_RECORD };
@@ -37,13 +39,35 @@ function firstOfEachSecond(): Sampler {
   };
 }
 
-async function createExporter({ exporter, endpoint }: TracingSettings): Promise<SpanExporter> {
-  if (exporter === 'jaeger') {
+const OTLP_EXPORTERS = {
+  'http/protobuf': () => import('@opentelemetry/exporter-trace-otlp-proto'),
+  'http/json': () => import('@opentelemetry/exporter-trace-otlp-http'),
+  grpc: () => import('@opentelemetry/exporter-trace-otlp-grpc'),
+};
+
+async function createExporter({ protocol, endpoint }: TracingSettings): Promise<SpanExporter> {
+  if (protocol === 'jaeger') {
     const { JaegerExporter } = await import('@opentelemetry/exporter-jaeger');
     return new JaegerExporter({ endpoint, flushTimeout: 500 });
   }
-  const { OTLPTraceExporter } = await import('@opentelemetry/exporter-trace-otlp-proto');
+  const { OTLPTraceExporter } = await OTLP_EXPORTERS[protocol]();
   return new OTLPTraceExporter({ timeoutMillis: 5000 });
+}
+
+/** The SDK drops spans that it cannot send without a word. */
+function loggingFailures(exporter: SpanExporter, logger: Logger): SpanExporter {
+  const outage = new OutageLog(logger, 'send traces', { quietMs: 0 });
+  return {
+    export(spans, done) {
+      exporter.export(spans, (result) => {
+        const { code, message } = (result.error ?? {}) as { code?: unknown; message?: string };
+        if (result.code === ExportResultCode.SUCCESS) outage.succeeded();
+        else outage.failed({ code, message });
+        done(result);
+      });
+    },
+    shutdown: () => exporter.shutdown(),
+  };
 }
 
 function contextOf(traceparent: string | undefined): Context {
@@ -51,7 +75,7 @@ function contextOf(traceparent: string | undefined): Context {
   return parent ? trace.setSpanContext(ROOT_CONTEXT, { ...parent, isRemote: true }) : ROOT_CONTEXT;
 }
 
-export async function startTracing(settings: TracingSettings): Promise<Tracing> {
+export async function startTracing(settings: TracingSettings, logger: Logger): Promise<Tracing> {
   const randomIds = new RandomIdGenerator();
   let chosenSpanId: string | undefined;
   const sdk = new NodeSDK({
@@ -60,7 +84,7 @@ export async function startTracing(settings: TracingSettings): Promise<Tracing> 
     sampler: settings.hasSampler ? undefined : new ParentBasedSampler({ root: firstOfEachSecond() }),
     spanProcessors: [
       new BatchSpanProcessor({
-        exporter: await createExporter(settings),
+        exporter: loggingFailures(await createExporter(settings), logger),
         scheduledDelayMillis: 500,
         maxQueueSize: 16_384,
       }),

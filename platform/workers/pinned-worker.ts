@@ -16,7 +16,7 @@ export interface WorkerStart<Setup> {
 }
 
 /** Errors lose their fields when they cross threads, so a worker returns them as data. */
-export type TaskReply<Result> = { result: Result } | { error: { message: string; stack?: string } };
+export type TaskReply<Result> = { result: Result } | { error: { name: string; message: string; stack?: string } };
 
 export interface PinnedWorkerOptions<Setup> {
   name: string;
@@ -123,7 +123,7 @@ export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result
       this.#isBusy = false;
     }
     if ('result' in reply) return reply.result;
-    throw Object.assign(new Error(reply.error.message), { stack: reply.error.stack });
+    throw Object.assign(new Error(reply.error.message), reply.error);
   }
 
   #describeLoss(error: Error): WorkerLost {

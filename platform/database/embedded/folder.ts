@@ -1,7 +1,6 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryLock } from 'fs-native-extensions';
 import { StartupError } from '../../startup-error.ts';
 import { syncPath } from './sync-path.ts';
 
@@ -49,6 +48,13 @@ export async function claimFolder(folder: string): Promise<ClaimedFolder> {
 
 /** The wait lets a process that was just killed finish dying. */
 async function waitForLock(descriptor: number, root: string): Promise<void> {
+  const { tryLock } = await import('fs-native-extensions').catch((cause) => {
+    throw new StartupError(
+      'The embedded database needs a native file lock, which is not built for this system, as on Alpine Linux.',
+      'Set DATABASE_URL, or use a system with glibc, such as the image node:24-slim.',
+      { cause },
+    );
+  });
   for (let waitedMs = 0; !tryLock(descriptor); waitedMs += lockRetryMs) {
     if (waitedMs >= lockWaitMs) {
       throw new FolderInUse(

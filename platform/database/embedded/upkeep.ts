@@ -5,7 +5,8 @@ export const upkeepIntervalMs = 5000;
 /** Bounds both the disk that the write-ahead log takes and the time that recovery does. */
 const checkpointIsDue = `
   select from pg_control_checkpoint(), pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) as written_bytes
-  where written_bytes > 64 * 1024 * 1024 or (written_bytes > 1024 and checkpoint_time < now() - interval '5 minutes')`;
+  where written_bytes > 64 * 1024 * 1024 
+    or (written_bytes > 1024 and checkpoint_time not between now() - interval '5 minutes' and now())`;
 
 /** Close to autovacuum's default thresholds. TOAST tables count apart, since a few dead rows can hold megabytes. */
 const tablesInNeed = `
