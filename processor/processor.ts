@@ -3,7 +3,7 @@ import type { Database } from '../platform/database/database.ts';
 import type { Log, Subscription } from '../platform/log/log.ts';
 import { Pump } from '../platform/pump.ts';
 import { onHint } from '../store/hints.ts';
-import { loadPositions } from '../store/partitions.ts';
+import { loadPositions, type PartitionPosition } from '../store/partitions.ts';
 import { Lane, type LaneServices } from './dispatcher.ts';
 import { Upkeep } from './upkeep.ts';
 
@@ -37,12 +37,14 @@ export function startProcessor(services: ProcessorServices): Processor {
   });
   let laneOf = new Map<number, Lane>();
   let assignmentCount = 0;
+  let positions: PartitionPosition[] = [];
 
   const subscription: Subscription = log.consume({
     async assigned(partitions) {
       const assignment = ++assignmentCount;
       for (const lane of lanes) lane.own([]);
-      const offsets = (await loadPositions(db))
+      positions = await loadPositions(db);
+      const offsets = positions
         .filter(({ partition }) => partitions.includes(partition))
         .map(({ partition, nextOffset }): [number, number] => [partition, nextOffset]);
       if (assignment === assignmentCount) {
@@ -52,6 +54,7 @@ export function startProcessor(services: ProcessorServices): Processor {
       }
       return new Map(offsets);
     },
+    timeBefore: (partition) => positions[partition]?.lastRecordAt ?? undefined,
     received: (partition, records) => laneOf.get(partition)?.receive(partition, records),
     failed: services.onFatal,
   });

@@ -17,7 +17,7 @@ const LONGEST_AGE_STEP_MS = HOUR_MS / 4;
 
 interface UpkeepServices {
   db: Database;
-  log: Pick<Log, 'ends' | 'trim'>;
+  log: Pick<Log, 'ends' | 'hasRecordsFrom' | 'trim'>;
   clock: Clock;
   owned(): number[];
 }

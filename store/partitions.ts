@@ -28,6 +28,14 @@ export function loadPositions(sql: Sql): Promise<(PartitionPosition & { reachedA
   );
 }
 
+/** For commands that may meet a database which an earlier release left, and which has no `last_record_at`. */
+export function loadLogPositions(sql: Sql): Promise<Omit<Required<Advance>, 'commitNumber' | 'commitToken'>[]> {
+  return sql.query(
+    `select partition, next_offset as "nextOffset", reached_at as "reachedAt",
+       (to_jsonb(p) ->> 'last_record_at')::bigint as "lastRecordAt" from hubbub.partitions p order by partition`,
+  );
+}
+
 /** The first statement of a commit, which fails if another owner has committed since, and the positions after it. */
 export function fence(advances: readonly Advance[]): { statement: Statement; positions: PartitionPosition[] } {
   const sorted = advances.toSorted((a, b) => a.partition - b.partition);

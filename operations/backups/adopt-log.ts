@@ -6,7 +6,8 @@ import type { KafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { loadInstallation } from '../../store/installation.ts';
-import { loadPositions } from '../../store/partitions.ts';
+import { engineMigrations, migrate } from '../../store/migrate.ts';
+import { loadLogPositions } from '../../store/partitions.ts';
 
 /** Whatever was accepted this long before a partition's newest event, or later, still has its outcome. */
 const RECOGNISED_FOR_MS = 24 * HOUR_MS;
@@ -19,15 +20,13 @@ export interface Move {
 
 async function kafkaOffsets(sql: Sql, log: KafkaLog, isSameLog: boolean): Promise<number[]> {
   const [starts, ends] = [await log.offsetsSince(0), await log.ends()];
-  const rows = await sql.query<{ offset: number; reachedAt: number }>(
-    'select next_offset as "offset", reached_at as "reachedAt" from hubbub.partitions order by partition',
-  );
   const offsets: number[] = [];
-  for (const [partition, { offset, reachedAt }] of rows.entries()) {
-    const fits = isSameLog && offset >= (starts[partition] ?? 0) && offset <= (ends[partition] ?? 0);
-    offsets.push(
-      fits ? offset : ((await log.offsetsSince(Math.max(0, reachedAt - RECOGNISED_FOR_MS)))[partition] ?? 0),
-    );
+  for (const { partition, nextOffset, lastRecordAt, reachedAt } of await loadLogPositions(sql)) {
+    const isInRange = nextOffset >= (starts[partition] ?? 0) && nextOffset <= (ends[partition] ?? 0);
+    const fits =
+      isSameLog && isInRange && !(lastRecordAt && (await log.isRefilled(partition, nextOffset, lastRecordAt)));
+    const since = Math.max(0, (lastRecordAt ?? reachedAt) - RECOGNISED_FOR_MS);
+    offsets.push(fits ? nextOffset : ((await log.offsetsSince(since))[partition] ?? 0));
   }
   return offsets;
 }
@@ -56,7 +55,7 @@ export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boo
   const offsets = await (log.identity === 'table'
     ? tableOffsets(sql, log)
     : kafkaOffsets(sql, log as KafkaLog, isSameLog));
-  const all = (await loadPositions(sql)).map(({ partition, nextOffset }) => ({
+  const all = (await loadLogPositions(sql)).map(({ partition, nextOffset }) => ({
     partition,
     from: nextOffset,
     to: offsets[partition] as number,
@@ -65,8 +64,11 @@ export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boo
 }
 
 export async function adopt(db: Database, log: Log, moves: readonly Move[]): Promise<void> {
+  await migrate(db, [engineMigrations]);
   await db.batch([
     { text: 'update hubbub.installation set log_identity = $1', params: [log.identity] },
+    // The records before the new offsets are others.
+    { text: 'update hubbub.partitions set last_record_at = null' },
     ...moves.map(({ partition, to }) => ({
       text: 'update hubbub.partitions set next_offset = $2 where partition = $1',
       params: [partition, to],

@@ -10,7 +10,7 @@ import type { Log } from '../../platform/log/log.ts';
 import { VERSION } from '../../platform/version.ts';
 import { loadInstallation } from '../../store/installation.ts';
 import { loadMigrationVersions } from '../../store/migrate.ts';
-import { loadPositions } from '../../store/partitions.ts';
+import { loadLogPositions } from '../../store/partitions.ts';
 import { type EventLine, FORMAT, type Header, type TableLine, type Trailer } from './export-file.ts';
 import { listSequences, listTables, qualified, type Table } from './tables.ts';
 
@@ -65,8 +65,10 @@ async function* exportText(tx: Sql, log: Log): AsyncGenerator<string> {
     }
   }
   yield text(await listSequences(tx));
-  const offsets = (await loadPositions(tx)).map(({ nextOffset }) => nextOffset);
-  for await (const { partition, records } of log.readFrom(offsets, tx)) {
+  const positions = await loadLogPositions(tx);
+  const offsets = positions.map(({ nextOffset }) => nextOffset);
+  const timesBefore = positions.map(({ lastRecordAt }) => lastRecordAt);
+  for await (const { partition, records } of log.readFrom(offsets, tx, timesBefore)) {
     counts.eventCount += records.length;
     yield text(records.map(({ value }): EventLine => ({ partition, event: value.toString('base64') })));
   }

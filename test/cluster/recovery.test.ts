@@ -1,6 +1,7 @@
 // A cluster whose database or topic is replaced under it, and the way on from there.
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
 import { runSql } from '../../loadtest/lab/services.ts';
@@ -110,4 +111,22 @@ test('a topic that was made anew, or has lost waiting records, is refused until 
   expect((await run('adopt-log', '--yes')).stdout).toContain('from offset 0 to 2');
   await hubbub.first.start();
   await expectNotes('ledger', 'adopted', ['old', ...texts.slice(1), 'last']);
+});
+
+test('a partition that lost its end and was refilled is refused, and adopting it skips nothing', async () => {
+  const before = await notes('ledger', 'adopted');
+  await hubbub.first.stop();
+  const log = await testLog({ KAFKA_TOPIC: hubbub.env.KAFKA_TOPIC }, PARTITIONS);
+  await log.append(['refill 1', 'refill 2', 'refill 3'].map((text) => record(text)));
+  // As if it had applied two other records at those offsets.
+  await runSql(
+    hubbub.env.DATABASE_URL,
+    `update hubbub.partitions set next_offset = next_offset + 2 where partition = ${record('').partition}`,
+  );
+  const lost = refusal(/lost the end of partition.*hubbub adopt-log/);
+  expect(await run('export', join(hubbub.folder, 'refilled.gz'))).toMatchObject(lost);
+  expect(await run('start')).toMatchObject(lost);
+  expect((await run('adopt-log', '--yes')).code).toBe(0);
+  await hubbub.first.start();
+  await expectNotes('ledger', 'adopted', [...before, 'refill 1', 'refill 2', 'refill 3']);
 });

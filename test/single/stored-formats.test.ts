@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
-import { install, slowService } from '../support/export-scene.ts';
+import { exportOf, install, slowService } from '../support/export-scene.ts';
 import { checkStored, RELEASES, readStored, unpackFolder } from '../support/stored.ts';
 import { workshopOf } from '../support/workshop.ts';
 
@@ -18,6 +18,8 @@ describe.each(RELEASES)('what release %s stored opens whole', (release) => {
     const copy = await install('embedded', { SERVICE_URL: service.url, LIBRARY: 'later' });
     copy.env.HUBBUB_DATA_DIR += '-stored';
     unpackFolder(readStored(release, 'embedded.br'), copy.env.HUBBUB_DATA_DIR);
+    // A backup comes before an upgrade, so it must not need the migrations.
+    await exportOf(copy);
     await checkStored(copy, service, release, 'embedded');
     expect(await workshopOf(copy).sql('select name from shelves')).toEqual([{ name: 'seeded' }]);
   });
