@@ -1,11 +1,11 @@
 // Fills a copy from the current state, a chunk at a time, with no long snapshot.
 import type { Sql } from '../platform/database/database.ts';
 import type { StoredChange } from '../store/changes.ts';
+import { type Copy, useCopy } from '../store/copies.ts';
 import { actorName, actorRange, entryName, sourceName, splitName } from '../store/entries.ts';
+import { claimChanges } from '../store/outbox.ts';
 import { sourcesOf } from './change-set.ts';
-import { type Copy, useCopy } from './copies.ts';
 import { type Projecting, runAll } from './follow.ts';
-import { claimChanges } from './outbox.ts';
 
 const ENTRIES_PER_CHUNK = 4000;
 const BYTES_PER_CHUNK = 8 * 2 ** 20;

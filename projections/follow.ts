@@ -4,8 +4,8 @@ import type { Sql, Statement } from '../platform/database/database.ts';
 import { childTraceparent } from '../platform/telemetry/spans.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import { type Frame, retraction } from '../store/channels.ts';
+import { claimChanges, type OutboxPage } from '../store/outbox.ts';
 import { sourcesOf } from './change-set.ts';
-import { claimChanges, type OutboxPage } from './outbox.ts';
 import type { Warming } from './page-warmer.ts';
 
 /** Frames do not know which change led to which event, so past a few channels traces stop at the projection. */

@@ -1,7 +1,7 @@
 // Takes a copy that is being filled one step further, and at the end switches over to it or compares it.
 import { quoteName } from '../platform/database/columns.ts';
 import type { Database, Sql, Transaction } from '../platform/database/database.ts';
-import { type Copy, moveTablesLive, tryLockCopies } from './copies.ts';
+import { type Copy, moveTablesLive, tryLockCopies } from '../store/copies.ts';
 import { fill, loadHeads } from './fill.ts';
 import type { Projecting } from './follow.ts';
 import { verify } from './verify.ts';

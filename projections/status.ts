@@ -2,9 +2,9 @@
 
 import type { Projection } from '../api/define-projection.ts';
 import type { Sql } from '../platform/database/database.ts';
+import { type ListedCopy, listCopies, type Purpose } from '../store/copies.ts';
 import { actorRange } from '../store/entries.ts';
 import { sourcesOf } from './change-set.ts';
-import { type ListedCopy, listCopies, type Purpose } from './copies.ts';
 import type { Drift } from './verify.ts';
 
 /** Bounds the cost of asking about a projection that is hours behind. */

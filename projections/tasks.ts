@@ -1,7 +1,7 @@
 // Decides, from the catalogue of copies, what there is to do for one projection.
 
 import type { Projection } from '../api/define-projection.ts';
-import type { ListedCopy, Purpose } from './copies.ts';
+import type { ListedCopy, Purpose } from '../store/copies.ts';
 
 export type Task = {
   /** A hang is blamed on this. It names a copy, so that a change which hangs the live one cannot stop a rebuild. */

@@ -1,7 +1,7 @@
 // Compares the live tables with a whole spare copy, without holding the live projection up.
 import { quoteName } from '../platform/database/columns.ts';
 import type { Transaction } from '../platform/database/database.ts';
-import { type Copy, dropCopy, schemaOf } from './copies.ts';
+import { type Copy, dropCopy, schemaOf } from '../store/copies.ts';
 import { fill } from './fill.ts';
 import type { Projecting } from './follow.ts';
 

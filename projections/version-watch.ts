@@ -6,8 +6,8 @@ import type { Database } from '../platform/database/database.ts';
 import { Pump } from '../platform/pump.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import { problem } from '../protocol/errors.ts';
-import type { ListedCopy } from './copies.ts';
-import { cancelRollback, listCopies, requestCopy, sendHeartbeats } from './copies.ts';
+import type { ListedCopy } from '../store/copies.ts';
+import { cancelRollback, listCopies, requestCopy, sendHeartbeats } from '../store/copies.ts';
 
 const LOOK_EVERY_MS = 5000;
 const LOOK_WHILE_UNFIT_MS = 200;

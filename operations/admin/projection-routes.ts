@@ -1,9 +1,9 @@
 import { Type } from 'typebox';
 import type { App } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
-import { listCopies, type Purpose, requestCopy } from '../../projections/copies.ts';
 import { loadProjectionStatuses } from '../../projections/status.ts';
 import { problem } from '../../protocol/errors.ts';
+import { listCopies, type Purpose, requestCopy } from '../../store/copies.ts';
 import { ADMIN, ProjectionSchema } from './schemas.ts';
 
 const params = Type.Object({ name: Type.String() });

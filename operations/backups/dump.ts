@@ -8,11 +8,11 @@ import { quoteName } from '../../platform/database/columns.ts';
 import type { Database, Sql } from '../../platform/database/database.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { VERSION } from '../../platform/version.ts';
+import { listSequences, listTables, qualified, type Table } from '../../store/exported-tables.ts';
 import { loadInstallation } from '../../store/installation.ts';
 import { loadMigrationVersions } from '../../store/migrate.ts';
 import { loadLogPositions } from '../../store/partitions.ts';
 import { type EventLine, FORMAT, type Header, type TableLine, type Trailer } from './export-file.ts';
-import { listSequences, listTables, qualified, type Table } from './tables.ts';
 
 const FETCH_BYTES = 2 * 2 ** 20;
 const MAX_FETCH_ROWS = 2000;

@@ -2,8 +2,8 @@
 import { quoteName } from '../../platform/database/columns.ts';
 import type { Transaction } from '../../platform/database/database.ts';
 import { StartupError } from '../../platform/startup-error.ts';
+import { listTables, qualified, type Table } from '../../store/exported-tables.ts';
 import { readExport, type TableLine } from './export-file.ts';
-import { listTables, qualified, type Table } from './tables.ts';
 
 const INSERT_BYTES = 2 ** 20;
 

@@ -5,11 +5,11 @@ import type { Database, Sql } from '../../platform/database/database.ts';
 import type { Log, NewRecord } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { TurnMarker } from '../../platform/workers/turn-marker.ts';
-import { ensureLiveCopies, listCopies } from '../../projections/copies.ts';
 import { runAll } from '../../projections/follow.ts';
 import { stepFill } from '../../projections/rebuild.ts';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
+import { ensureLiveCopies, listCopies } from '../../store/copies.ts';
 import { checkLog, installationStatements, loadInstallation } from '../../store/installation.ts';
 import {
   engineMigrations,
@@ -18,9 +18,9 @@ import {
   migrateWithin,
   prepareSchemas,
 } from '../../store/migrate.ts';
+import { repartition } from '../../store/repartition.ts';
 import { type Header, readExport } from './export-file.ts';
 import { loadTables } from './load-tables.ts';
-import { repartition } from './repartition.ts';
 
 const APPEND_BYTES = 2 ** 19;
 

@@ -58,7 +58,7 @@ test('an export goes from 4 partitions to 6 with its waiting work, its event ids
   expect(placed.map(({ partition }) => partition)).toEqual(
     placed.map(({ actor }) => partitionOf(splitName(actor)[1], 6)),
   );
-  // A table that joins these needs its step in operations/backups/repartition.ts, unless exports leave it out.
+  // A table that joins these needs its step in store/repartition.ts, unless exports leave it out.
   const tables = await rowsOf(
     `select table_name from information_schema.columns where table_schema = 'hubbub' and column_name = 'partition' order by 1`,
   );

@@ -2,8 +2,8 @@ import { defineActor, defineFeature, defineProjection, defineRoute, Type } from 
 import { startHubbub } from 'hubbub/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
-import { ensureLiveCopies, listCopies } from '../../projections/copies.ts';
 import { VersionWatch } from '../../projections/version-watch.ts';
+import { ensureLiveCopies, listCopies } from '../../store/copies.ts';
 import { claimInstallation } from '../../store/installation.ts';
 import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { silentLogger } from '../support/databases.ts';

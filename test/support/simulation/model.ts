@@ -1,7 +1,7 @@
 // What the database must hold once a history has drained, worked out from its events alone.
 import { expect } from 'vitest';
-import { listCopies } from '../../../projections/copies.ts';
 import { partitionOf } from '../../../protocol/partitioner.ts';
+import { listCopies } from '../../../store/copies.ts';
 import { loadOutcomes } from '../../../store/outcomes.ts';
 import { cell } from './app.ts';
 

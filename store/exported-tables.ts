@@ -1,6 +1,6 @@
 // Which tables an export holds, as the database's own catalogue describes them.
-import { quoteName } from '../../platform/database/columns.ts';
-import type { Sql } from '../../platform/database/database.ts';
+import { quoteName } from '../platform/database/columns.ts';
+import type { Sql } from '../platform/database/database.ts';
 
 /** Tables that belong to one installation or its log, or that a restore makes again. All others are exported. */
 const LEFT_OUT = [

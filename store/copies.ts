@@ -5,7 +5,7 @@ import type { Projection } from '../api/define-projection.ts';
 import { quoteName } from '../platform/database/columns.ts';
 import type { Database, Sql, Transaction } from '../platform/database/database.ts';
 import { DefinitionError, toError } from '../platform/errors.ts';
-import { actorRange } from '../store/entries.ts';
+import { actorRange } from './entries.ts';
 
 export type Purpose = 'rebuild' | 'verify';
 

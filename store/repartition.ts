@@ -1,14 +1,14 @@
 // Moves the rows of a restore to the partitions that their keys have under another count.
 
-import type { Sql, Transaction } from '../../platform/database/database.ts';
-import { groupBy } from '../../platform/maps.ts';
-import { StartupError } from '../../platform/startup-error.ts';
-import { runAll } from '../../projections/follow.ts';
-import { decode } from '../../protocol/codec.ts';
-import { partitionOf } from '../../protocol/partitioner.ts';
-import type { Delivery } from '../../store/delivery.ts';
-import { splitName } from '../../store/entries.ts';
-import { mailStatements } from '../../store/mail.ts';
+import type { Sql, Transaction } from '../platform/database/database.ts';
+import { groupBy } from '../platform/maps.ts';
+import { StartupError } from '../platform/startup-error.ts';
+import { runAll } from '../projections/follow.ts';
+import { decode } from '../protocol/codec.ts';
+import { partitionOf } from '../protocol/partitioner.ts';
+import type { Delivery } from './delivery.ts';
+import { splitName } from './entries.ts';
+import { mailStatements } from './mail.ts';
 
 const ROWS_PER_STEP = 500;
 

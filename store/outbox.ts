@@ -4,9 +4,9 @@ import { bulk } from '../platform/database/bulk.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { groupBy } from '../platform/maps.ts';
+import { ChangeSet } from '../projections/change-set.ts';
 import { decodeViews } from '../protocol/codec.ts';
-import type { ChangesBody, StoredChange } from '../store/changes.ts';
-import { ChangeSet } from './change-set.ts';
+import type { ChangesBody, StoredChange } from './changes.ts';
 
 const COMMITS_PER_PARTITION = 64;
 const CHANGES_PER_PARTITION = 4000;
