@@ -1,7 +1,7 @@
 // The public API. Hubbub's own features use nothing else.
 export { type Static, type TSchema, Type } from 'typebox';
 export type { ActorContext, Entries, Recipient } from './api/actor-context.ts';
-export type { Addressed, Source } from './api/actor-type.ts';
+export type { Addressed } from './api/actor-type.ts';
 export { type Actor, collection, defineActor } from './api/define-actor.ts';
 export {
   defineBatchedEffect,
@@ -48,5 +48,5 @@ export { Problem, problem } from './protocol/errors.ts';
 export { rootIdOf } from './protocol/ids.ts';
 export { findFault } from './protocol/plain-data.ts';
 export type { ChannelEvent } from './store/channels.ts';
-export { readSource } from './store/entries.ts';
+export { readSource, type Source } from './store/entries.ts';
 export type { Page, View } from './store/view.ts';

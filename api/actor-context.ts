@@ -1,9 +1,10 @@
 // The types that an adopter's handlers see.
+
 import type { Static, TSchema } from 'typebox';
 import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
 import type { Caller } from '../protocol/envelope.ts';
 import type { ChannelEvent } from '../store/channels.ts';
-import type { Source } from './actor-type.ts';
+import type { Source } from '../store/entries.ts';
 import type { Effect } from './define-effect.ts';
 
 export type Schemas = Record<string, TSchema>;

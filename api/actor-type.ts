@@ -14,15 +14,6 @@ export interface MessageType {
   interrupt: boolean;
 }
 
-/** One actor type's state, or one of its collections: what projections follow and routes read. */
-export interface Source<Value = unknown> {
-  readonly actorType: string;
-  /** A collection's name, or `$state`. */
-  readonly collection: string;
-  /** Reads a stored value, upgrading it if it is older than this code. */
-  read(stored: Uint8Array): Value;
-}
-
 export interface ActorType {
   readonly name: string;
   readonly version: number;

@@ -1,5 +1,6 @@
 import type { Static } from 'typebox';
 import { compileCheck } from '../platform/schema.ts';
+import type { Source } from '../store/entries.ts';
 import { STATE } from '../store/entries.ts';
 import type {
   ActorContext,
@@ -11,7 +12,7 @@ import type {
   Schemas,
   ValueOf,
 } from './actor-context.ts';
-import type { ActorType, Addressed, MessageType, Senders, Source } from './actor-type.ts';
+import type { ActorType, Addressed, MessageType, Senders } from './actor-type.ts';
 import { checkDefinition } from './check-definition.ts';
 import type { Effect, EffectFailure } from './define-effect.ts';
 import type { EndingIn, Upgrades } from './upgrades.ts';

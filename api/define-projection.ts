@@ -1,8 +1,8 @@
 import { isAsyncFunction } from 'node:util/types';
 import { checkName, DefinitionError } from '../platform/errors.ts';
 import type { ChannelEvent } from '../store/channels.ts';
+import type { Source } from '../store/entries.ts';
 import type { View } from '../store/view.ts';
-import type { Source } from './actor-type.ts';
 
 /** An entry as it was and as it is. Within one call of `apply`, each entry comes once. */
 export interface Change<Value> {

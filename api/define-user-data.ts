@@ -1,9 +1,9 @@
 // How a feature says what it keeps about a user, for that user's export and erasure.
 
 import { DefinitionError } from '../platform/errors.ts';
+import type { Source } from '../store/entries.ts';
 import { STATE } from '../store/entries.ts';
 import type { ActorContext, Collections, Schemas } from './actor-context.ts';
-import type { Source } from './actor-type.ts';
 import type { Actor } from './define-actor.ts';
 
 export interface UserEntry<Value = unknown> {

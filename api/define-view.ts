@@ -1,7 +1,6 @@
 import { checkName } from '../platform/errors.ts';
 import type { View } from '../store/view.ts';
-
-export const LONGEST_PAGE_AGE_MS = 60_000;
+import { LONGEST_PAGE_AGE_MS } from '../store/view.ts';
 
 /** A key is any JSON value. Two keys name the same page when their JSON is the same. */
 export function defineView<Key, Value, Proof = never>(

@@ -7,8 +7,9 @@ import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
 import type { Caller } from '../protocol/envelope.ts';
 import type { Ids } from '../protocol/ids.ts';
+import type { Source } from '../store/entries.ts';
 import type { Views } from '../store/view.ts';
-import type { Addressed, Source } from './actor-type.ts';
+import type { Addressed } from './actor-type.ts';
 
 /** Work that is refused before writes in general, the least important first. */
 export type MinorWork = 'views' | 'deepPages' | 'likes';

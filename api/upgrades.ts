@@ -1,8 +1,8 @@
 // How stored values of an older version are read, and the types that hold upgrades to the present shape.
 
+import type { Source } from '../store/entries.ts';
 import { NeedsNewerCode, STATE, unpackEntry } from '../store/entries.ts';
 import type { Collections, ValueOf } from './actor-context.ts';
-import type { Source } from './actor-type.ts';
 
 /** Turns values of the version before into values of this one. Whatever is left out stays as it is. */
 export interface Upgrade {

@@ -137,7 +137,7 @@ export async function startNode(options: NodeOptions): Promise<Node> {
   const { app, backends, roles, secrets, clock, telemetry, cleanup } = options;
   const { logger, metrics } = telemetry;
   const backlogs = new BacklogWatch(backends.log, clock);
-  const health = new Health(backlogs.watchedLog, backends.db, logger);
+  const health = new Health(backlogs.watchedLog, backends.db, app.projections, logger);
   cleanup.add(() => health.stop());
   const isAlone = backends.log.identity === 'table';
   const versions = new VersionWatch({

@@ -11,6 +11,7 @@ import type { Failure } from '../store/delivery.ts';
 import { packHints } from '../store/hints.ts';
 import type { PartitionPosition } from '../store/partitions.ts';
 import { loadPositions } from '../store/partitions.ts';
+import { resumeAllParked } from '../store/timers.ts';
 import { Batch, type BatchServices } from './commits/batch.ts';
 import { type BatchWeight, MAX_BATCH_WEIGHT } from './commits/batch-budget.ts';
 import type { CommitPlan } from './commits/commit-plan.ts';
@@ -18,11 +19,11 @@ import { EntryCache } from './commits/entry-cache.ts';
 import { EffectRunner, type EffectTable } from './effects/effect-runner.ts';
 import { readAttempts } from './inputs/effect-input.ts';
 import { dropRepeats, type PackedRecords } from './inputs/log-input.ts';
-import { readMail } from './inputs/mail-input.ts';
-import { readTimers, resumeAllParked } from './inputs/timer-input.ts';
+import { readTimers } from './inputs/timer-input.ts';
 
 const MAX_LOGGED_DEAD_LETTERS = 10;
 const ATTEMPTS_PER_BATCH = 4000;
+const MESSAGES_PER_BATCH = 4000;
 
 export interface ShardInput {
   /** The partitions owned, each with the offset below which the main thread has let its records go. */
@@ -140,7 +141,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     const endedCount = Math.min(this.#effects.ended.length, Math.ceil(share * ATTEMPTS_PER_BATCH));
     const attempts = this.#effects.ended.slice(0, endedCount).filter(({ job }) => owned.has(job.partition));
     const results = await readAttempts(db, attempts, effects, now, plan);
-    const mail = this.#mayHaveMail ? await readMail(db, partitions, share, plan) : [];
+    const mail = this.#mayHaveMail ? await batch.readMail(partitions, share * MESSAGES_PER_BATCH) : [];
     const arrivals = [...mail, ...batch.readLog(records)];
     // A timer waits for the events that were accepted before it was due, such as votes cast before a poll closed.
     const horizons = partitions.map((partition) => (behind.includes(partition) ? batch.reachedAt(partition) : now));

@@ -1,13 +1,11 @@
-import type { Source } from '../api/actor-type.ts';
 import type { Change, Projection } from '../api/define-projection.ts';
 import { getOrCreate } from '../platform/maps.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import type { StoredChange } from '../store/changes.ts';
+import type { Source } from '../store/entries.ts';
 import { sourceName } from '../store/entries.ts';
 import { BatchOutput } from './batch-output.ts';
 import { turnIdOf } from './tasks.ts';
-
-export const sourcesOf = (projection: Projection): string[] => Object.values(projection.sources).map(sourceName);
 
 /** Changes by source, merged so that each entry goes from its first value to its last. */
 export class ChangeSet {

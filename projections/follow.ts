@@ -1,11 +1,13 @@
 import type { Projection } from '../api/define-projection.ts';
 import type { Clock } from '../platform/clock.ts';
-import type { Sql, Statement } from '../platform/database/database.ts';
+import { runAll } from '../platform/database/bulk.ts';
+import type { Sql } from '../platform/database/database.ts';
 import { childTraceparent } from '../platform/telemetry/spans.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import { type Frame, retraction } from '../store/channels.ts';
-import { claimChanges, type OutboxPage } from '../store/outbox.ts';
-import { sourcesOf } from './change-set.ts';
+import { sourcesOf } from '../store/copies.ts';
+import type { OutboxPage } from './outbox.ts';
+import { readOutbox } from './outbox.ts';
 import type { Warming } from './page-warmer.ts';
 
 /** Frames do not know which change led to which event, so past a few channels traces stop at the projection. */
@@ -26,14 +28,10 @@ export interface Followed {
   spans: { parent: string; self: string }[];
 }
 
-export async function runAll(tx: Sql, statements: readonly Statement[]): Promise<void> {
-  for (const { text, params } of statements) await tx.query(text, params);
-}
-
 /** Applies the next page of changes to a live copy. Call it in a transaction. */
 export async function follow(tx: Sql, projecting: Projecting, copy: number): Promise<Followed> {
   const { projection, marker, clock, channelHistory } = projecting;
-  const page = await claimChanges(tx, { copy, sources: sourcesOf(projection) });
+  const page = await readOutbox(tx, { copy, sources: sourcesOf(projection) });
   const output = page.changes.applyTo(projection, marker, copy);
   const spans = [...page.traceparents].map((parent) => ({ parent, self: childTraceparent(parent) }));
   const { channels } = output.frames;

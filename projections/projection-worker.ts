@@ -8,9 +8,9 @@ import type { SharedCache } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
-import { type ListedCopy, listCopies, requestCopy } from '../store/copies.ts';
+import { type ListedCopy, listCopies, requestCopy, sourcesOf } from '../store/copies.ts';
 import { packHints } from '../store/hints.ts';
-import { sourcesOf } from './change-set.ts';
+import { reportError } from '../store/projection-reports.ts';
 import { type Followed, follow, type Projecting } from './follow.ts';
 import { PageWarmer } from './page-warmer.ts';
 import { type Progress, stepFill } from './rebuild.ts';
@@ -131,11 +131,7 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
     const isKnown = error !== null || own.every(({ isSound }) => isSound);
     for (const standing of own) standing.isSound = false;
     if (own.length === 0 || !isKnown || error === reported) return;
-    await this.#services.db.query(
-      `insert into hubbub.projection_reports (projection, error) values ($1, $2)
-       on conflict (projection) do update set error = excluded.error`,
-      [projection, error],
-    );
+    await reportError(this.#services.db, projection, error);
   }
 
   async #advance(standing: Standing): Promise<void> {

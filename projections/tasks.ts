@@ -26,7 +26,7 @@ export function planTasks(projection: Projection, copies: readonly ListedCopy[])
       projection,
       kind,
       copy: copy.id,
-      isDue: kind === 'fill' || copy.behindSince !== null,
+      isDue: kind === 'fill' || copy.isBehind,
     };
   });
   const request = (purpose: Purpose): Task[] => [

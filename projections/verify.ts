@@ -1,20 +1,15 @@
 // Compares the live tables with a whole spare copy, without holding the live projection up.
+
 import { quoteName } from '../platform/database/columns.ts';
 import type { Transaction } from '../platform/database/database.ts';
-import { type Copy, dropCopy, schemaOf } from '../store/copies.ts';
+import { type Copy, dropCopy, findMeetingPoint } from '../store/copies.ts';
+import { schemaOf } from '../store/copy-tables.ts';
+import type { Drift } from '../store/projection-reports.ts';
+import { reportDrift } from '../store/projection-reports.ts';
 import { fill } from './fill.ts';
 import type { Projecting } from './follow.ts';
 
 const DRIFT_SAMPLES = 5;
-
-/** How one live table differs from its rebuild. A changed row counts as one missing and one unexpected. */
-export interface Drift {
-  table: string;
-  missingCount: number;
-  unexpectedCount: number;
-  missing: unknown[];
-  unexpected: unknown[];
-}
 
 async function compareTable(tx: Transaction, schema: string, table: string): Promise<Drift | undefined> {
   const rowsOf = (from: string, side: number) =>
@@ -47,16 +42,8 @@ async function compareTable(tx: Transaction, schema: string, table: string): Pro
  * them at one point of the outbox, and the spare copy is brought to that same point.
  */
 export async function verify(tx: Transaction, projecting: Projecting, live: Copy, spare: Copy) {
-  const positions = await tx.query<{ live: number; isPassed: boolean }>(
-    `select live.commit_number as live, exists (
-       select from hubbub.changes where partition = live.partition
-       and commit_number > live.commit_number and commit_number <= spare.commit_number) as "isPassed"
-     from hubbub.projection_positions live join hubbub.projection_positions spare using (partition)
-     where live.copy = $1 and spare.copy = $2 order by partition`,
-    [live.id, spare.id],
-  );
-  if (live.scannedTo || positions.some(({ isPassed }) => isPassed)) return 'waiting';
-  const upTo = positions.map((position) => position.live);
+  const upTo = await findMeetingPoint(tx, live.id, spare.id);
+  if (live.scannedTo || !upTo) return 'waiting';
   if (!(await fill(tx, projecting, spare, upTo))) return 'moved';
 
   await tx.query('set local statement_timeout = 0');
@@ -71,11 +58,7 @@ export async function verify(tx: Transaction, projecting: Projecting, live: Copy
     const found = await compareTable(tx, schema, name);
     if (found) drift.push(found);
   }
-  await tx.query(
-    `insert into hubbub.projection_reports (projection, verified_copy, drift) values ($1, $2, $3::text::jsonb)
-     on conflict (projection) do update set verified_copy = excluded.verified_copy, drift = excluded.drift`,
-    [spare.projection, spare.id, JSON.stringify(drift)],
-  );
+  await reportDrift(tx, spare.projection, spare.id, drift);
   await dropCopy(tx, spare.id);
   return 'done';
 }

@@ -7,7 +7,8 @@ import { Pump } from '../platform/pump.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import { problem } from '../protocol/errors.ts';
 import type { ListedCopy } from '../store/copies.ts';
-import { cancelRollback, listCopies, requestCopy, sendHeartbeats } from '../store/copies.ts';
+import { cancelRollback, listCopies, requestCopy } from '../store/copies.ts';
+import { sendHeartbeats } from '../store/projection-reports.ts';
 
 const LOOK_EVERY_MS = 5000;
 const LOOK_WHILE_UNFIT_MS = 200;

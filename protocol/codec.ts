@@ -39,3 +39,6 @@ export function detach(bytes: Uint8Array): Buffer {
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
+
+/** The bytes of these strings in a row, as msgpack has them. SQL narrows by them, and the decoded value decides. */
+export const packedRun = (...texts: string[]): Buffer => Buffer.concat(texts.map((text) => detach(encode(text))));

@@ -1,11 +1,26 @@
 // The catalogue of projections' copies: creating, listing and dropping them.
 
 import { hash } from 'node:crypto';
-import type { Projection } from '../api/define-projection.ts';
 import { quoteName } from '../platform/database/columns.ts';
 import type { Database, Sql, Transaction } from '../platform/database/database.ts';
-import { DefinitionError, toError } from '../platform/errors.ts';
-import { actorRange } from './entries.ts';
+import { prepared } from '../platform/database/prepared.ts';
+import { DefinitionError } from '../platform/errors.ts';
+import { createTables, describeTables, explainingMistakes, moveTablesLive, schemaOf } from './copy-tables.ts';
+import type { Source } from './entries.ts';
+import { actorRange, sourceName } from './entries.ts';
+import type { Chunk, EntryPlace } from './entry-scans.ts';
+import type { Drift } from './projection-reports.ts';
+import { reportRebuilt } from './projection-reports.ts';
+
+/** What the catalogue needs to know of a projection. */
+export interface Definition {
+  name: string;
+  version: number;
+  tables: string;
+  sources: Record<string, Source>;
+}
+
+export const sourcesOf = ({ sources }: Definition): string[] => Object.values(sources).map(sourceName);
 
 export type Purpose = 'rebuild' | 'verify';
 
@@ -17,7 +32,7 @@ export interface Copy {
   purpose: Purpose;
   tables: string[];
   /** Null once the copy is whole. */
-  scannedTo: [actor: string, entry: string] | null;
+  scannedTo: EntryPlace | null;
   scannedCount: number;
   abandoned: boolean;
   /** A hash of the SQL that its tables are known to match. */
@@ -27,30 +42,59 @@ export interface Copy {
 const COPY_COLUMNS = `id, projection, version, live, purpose, tables, abandoned, definition,
   scanned_to as "scannedTo", scanned_count as "scannedCount"`;
 
-/** Where a copy's tables are until it goes live. */
-export const schemaOf = (copy: number): string => `hubbub_copy_${copy}`;
-
-/** Points the rest of the transaction's unqualified names at a copy that is not live, or at the live tables. */
-export async function useCopy(tx: Sql, copy?: number): Promise<void> {
-  await tx.query(`set local search_path = ${copy === undefined ? '' : `${schemaOf(copy)}, `}hubbub_app, public`);
-}
-
 export interface ListedCopy extends Copy {
-  /** When the oldest change that the copy has not seen was committed. */
-  behindSince: number | null;
-  /** What stops its projection, as last reported. */
+  isBehind: boolean;
+  /** What stops its projection, and what its last verification found. */
   error: string | null;
+  verifiedCopy: number | null;
+  drift: Drift[];
 }
 
 export function listCopies(sql: Sql): Promise<ListedCopy[]> {
   return sql.query(
-    `select ${COPY_COLUMNS}, error, (
-       select min(next.committed_at) from hubbub.projection_positions p, lateral (
-         select committed_at from hubbub.changes where partition = p.partition and commit_number > p.commit_number
-         order by commit_number limit 1) next
-       where p.copy = id) as "behindSince"
-     from hubbub.projection_copies left join hubbub.projection_reports using (projection) order by id`,
+    prepared(`select ${COPY_COLUMNS}, error, verified_copy as "verifiedCopy", drift, exists (
+       select from hubbub.projection_positions p where p.copy = id
+         and commit_number < (select max(commit_number) from hubbub.changes where partition = p.partition)) as "isBehind"
+     from hubbub.projection_copies left join hubbub.projection_reports using (projection) order by id`),
   );
+}
+
+export async function noteScanned(tx: Sql, copy: number, { scannedTo, scannedCount }: Chunk): Promise<void> {
+  await tx.query(
+    'update hubbub.projection_copies set scanned_to = $2::text[], scanned_count = scanned_count + $3 where id = $1',
+    [copy, scannedTo, scannedCount],
+  );
+}
+
+/** Keeps every worker from moving the copy until the transaction ends. */
+export async function holdStill(tx: Sql, copy: number): Promise<void> {
+  await tx.query('select from hubbub.projection_positions where copy = $1 order by partition for update', [copy]);
+}
+
+/** The live copy's position in each partition, or nothing if the spare one has read a change that it has not. */
+export async function findMeetingPoint(tx: Sql, live: number, spare: number): Promise<number[] | undefined> {
+  const positions = await tx.query<{ live: number; isPassed: boolean }>(
+    `select live.commit_number as live, exists (
+       select from hubbub.changes where partition = live.partition
+       and commit_number > live.commit_number and commit_number <= spare.commit_number) as "isPassed"
+     from hubbub.projection_positions live join hubbub.projection_positions spare using (partition)
+     where live.copy = $1 and spare.copy = $2 order by partition`,
+    [live, spare],
+  );
+  return positions.some(({ isPassed }) => isPassed) ? undefined : positions.map((position) => position.live);
+}
+
+/** Drops the live tables, and puts the spare ones in their place. */
+export async function swapCopies(tx: Transaction, live: Copy, spare: Copy): Promise<void> {
+  // Readers queue behind the drop, so rather than wait long for a slow one, try again later.
+  await tx.query("set local lock_timeout = '500ms'");
+  if (live.tables.length > 0) {
+    await tx.script(`drop table if exists ${live.tables.map((table) => `hubbub_app.${quoteName(table)}`).join(', ')}`);
+  }
+  await moveTablesLive(tx, spare);
+  await tx.query('delete from hubbub.projection_copies where id = $1', [live.id]);
+  await tx.query('update hubbub.projection_copies set live = true where id = $1', [spare.id]);
+  await reportRebuilt(tx, spare.projection);
 }
 
 export async function dropCopy(tx: Transaction, copy: number): Promise<void> {
@@ -58,14 +102,9 @@ export async function dropCopy(tx: Transaction, copy: number): Promise<void> {
   await tx.script(`drop schema if exists ${schemaOf(copy)} cascade`);
 }
 
-export async function moveTablesLive(tx: Transaction, { id, tables }: Pick<Copy, 'id' | 'tables'>): Promise<void> {
-  const moves = tables.map((table) => `alter table ${schemaOf(id)}.${quoteName(table)} set schema hubbub_app;`);
-  await tx.script(`${moves.join('')} drop schema ${schemaOf(id)}`);
-}
+const definitionOf = ({ tables }: Definition) => hash('sha256', tables, 'base64url');
 
-const definitionOf = ({ tables }: Projection) => hash('sha256', tables, 'base64url');
-
-async function createCopy(tx: Transaction, projection: Projection, purpose: Purpose, live: boolean): Promise<number> {
+async function createCopy(tx: Transaction, projection: Definition, purpose: Purpose, live: boolean): Promise<number> {
   const ranges = Object.values(projection.sources).map(({ actorType }) => actorRange(actorType));
   // A copy with nothing to scan needs every later change, and clean-up would not spare them until this commits.
   if (live) await tx.query('lock table hubbub.changes in share mode');
@@ -89,39 +128,10 @@ async function createCopy(tx: Transaction, projection: Projection, purpose: Purp
     ],
   );
   const { id } = created as { id: number };
-  await explainingMistakes(projection, async () => {
-    const tables = await createTables(tx, projection, id);
-    await tx.query('update hubbub.projection_copies set tables = $2::text[] where id = $1', [id, tables]);
-    if (live) await moveTablesLive(tx, { id, tables });
-  });
+  const tables = await createTables(tx, projection, id);
+  await tx.query('update hubbub.projection_copies set tables = $2::text[] where id = $1', [id, tables]);
+  if (live) await explainingMistakes(projection.name, moveTablesLive(tx, { id, tables }));
   return id;
-}
-
-/** Gives their names. */
-async function createTables(tx: Transaction, projection: Projection, copy: number): Promise<string[]> {
-  await tx.script(`create schema ${schemaOf(copy)}`);
-  await useCopy(tx, copy);
-  await tx.script(projection.tables);
-  const made = await tx.query<{ name: string }>(
-    "select relname::text as name from pg_class where relnamespace = $1::text::regnamespace and relkind in ('r', 'p')",
-    [schemaOf(copy)],
-  );
-  return made.map(({ name }) => name);
-}
-
-async function explainingMistakes<Result>(projection: Projection, create: () => Promise<Result>): Promise<Result> {
-  try {
-    return await create();
-  } catch (error) {
-    // Any other class of error is the database's trouble, and not the definition's.
-    if (!/^(0A|22|23|2B|3F|42)/.test((error as { code?: string }).code ?? '')) throw error;
-    const problem = `its tables cannot be created (${toError(error).message})`;
-    throw new DefinitionError(
-      `Projection "${projection.name}"`,
-      problem,
-      'Correct the SQL, and use names that no other projection has.',
-    );
-  }
 }
 
 interface Copies {
@@ -150,26 +160,9 @@ export async function tryLockCopies(tx: Sql, projection: string): Promise<Copies
   return lock?.taken ? readCopies(tx, projection) : {};
 }
 
-/** The columns and unique keys of tables, which is what writes and queries depend on. */
-async function describeTables(sql: Sql, schema: string, tables: readonly string[]): Promise<string[]> {
-  const parts = await sql.query<{ part: string }>(
-    `with own as (select oid, relname from pg_class
-       where relnamespace = $1::text::regnamespace and relname = any($2::text[]) and not relispartition)
-     select concat(relname, '.', attname, ' ', format_type(atttypid, atttypmod),
-       case when attnotnull then ' not null' end, case when atthasdef then ' with a default' end) as part
-     from own join pg_attribute on attrelid = own.oid where attnum > 0 and not attisdropped
-     union select concat('the key ', relname, ' (', (
-       select string_agg(pg_get_indexdef(indexrelid, place, true), ', ' order by place)
-       from generate_series(1, indnkeyatts::int) place), ')')
-     from own join pg_index on indrelid = own.oid where indisunique order by 1`,
-    [schema, tables],
-  );
-  return parts.map(({ part }) => part);
-}
-
 /** Makes the tables anew beside the live ones and compares, so that new comments or plain indexes stop no start. */
-async function checkLiveTables(tx: Transaction, projection: Projection, live: Copy): Promise<void> {
-  const tables = await explainingMistakes(projection, () => createTables(tx, projection, live.id));
+async function checkLiveTables(tx: Transaction, projection: Definition, live: Copy): Promise<void> {
+  const tables = await createTables(tx, projection, live.id);
   const defined = await describeTables(tx, schemaOf(live.id), tables);
   const stored = await describeTables(tx, 'hubbub_app', live.tables);
   const differences = [
@@ -191,7 +184,7 @@ async function checkLiveTables(tx: Transaction, projection: Projection, live: Co
 }
 
 /** Gives each new projection its live tables, which fill in the background, and starts to rebuild those of a raised version. */
-export async function ensureLiveCopies(db: Database, projections: readonly Projection[]): Promise<void> {
+export async function ensureLiveCopies(db: Database, projections: readonly Definition[]): Promise<void> {
   const copies = await listCopies(db);
   for (const projection of projections) {
     const own = copies.filter((copy) => copy.projection === projection.name);
@@ -208,17 +201,6 @@ export async function ensureLiveCopies(db: Database, projections: readonly Proje
   }
 }
 
-/** Says that these versions are running. Gives the counts of all versions, which rise for as long as a node runs them. */
-export function sendHeartbeats(sql: Sql, projections: readonly Projection[]) {
-  return sql.query<{ projection: string; version: number; heartbeats: number }>(
-    `with sent as (insert into hubbub.projection_versions as old
-       select * from unnest($1::text[], $2::int[]) order by 1
-       on conflict (projection, version) do update set heartbeats = old.heartbeats + 1)
-     select * from hubbub.projection_versions`,
-    [projections.map(({ name }) => name), projections.map(({ version }) => version)],
-  );
-}
-
 /** Gives up a rebuild to an older version than the live one. */
 export function cancelRollback(db: Database, projection: string): Promise<void> {
   return db.transaction(async (tx) => {
@@ -231,7 +213,7 @@ export function cancelRollback(db: Database, projection: string): Promise<void> 
  * Starts filling a spare copy, and gives its id. One that is already being filled for the same purpose, by the same
  * version, is joined. A rebuild replaces any other; a verification gives way and returns undefined.
  */
-export function requestCopy(db: Database, projection: Projection, purpose: Purpose): Promise<number | undefined> {
+export function requestCopy(db: Database, projection: Definition, purpose: Purpose): Promise<number | undefined> {
   return db.transaction(async (tx) => {
     const { spare } = await lockCopies(tx, projection.name);
     const isSameCode =

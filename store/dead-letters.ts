@@ -1,12 +1,14 @@
-// What an operator does with dead letters: find, redrive and discard them.
+// hubbub.dead_letters: keeping, finding, redriving and discarding them.
 
-import type { Database, Sql } from '../platform/database/database.ts';
-import { groupBy } from '../platform/maps.ts';
-import { decode, encode } from '../protocol/codec.ts';
-import { partitionOf } from '../protocol/partitioner.ts';
-import type { Delivery } from './delivery.ts';
+import { bulkInsert, runAll } from '../platform/database/bulk.ts';
+import { storableText } from '../platform/database/columns.ts';
+import type { Database, Sql, Statement } from '../platform/database/database.ts';
+import { decode, encode, packedRun } from '../protocol/codec.ts';
+import { traceIdOf } from '../protocol/traceparent.ts';
+import type { Delivery, Failure } from './delivery.ts';
 import { decodeEvent } from './delivery.ts';
-import { mailStatements } from './mail.ts';
+import { splitName } from './entries.ts';
+import { posting } from './mail.ts';
 
 const LETTERS_PER_STEP = 500;
 const BYTES_PER_STEP = 4 * 2 ** 20;
@@ -48,6 +50,45 @@ function paramsOf({ ids, code, actor, key, message, after = 0, upTo = Number.MAX
   return [ids, code, actor, key, message, after, upTo].map((value) => value ?? null);
 }
 
+export interface DeadLetterWrite {
+  partition: number;
+  failure: Failure;
+  delivery?: Delivery;
+  raw?: Uint8Array;
+}
+
+export function deadLetterWrites(letters: readonly DeadLetterWrite[], now: number): Statement[] {
+  return bulkInsert('hubbub.dead_letters', letters, {
+    partition: ['smallint', (letter) => letter.partition],
+    failed_at: ['bigint', () => now],
+    code: ['text', ({ failure }) => failure.code],
+    error: ['text', ({ failure }) => storableText(failure.message)],
+    stack: ['text', ({ failure }) => (failure.stack ? storableText(String(failure.stack)) : null)],
+    trace_id: ['text', ({ delivery }) => (delivery?.traceparent ? traceIdOf(delivery.traceparent) : null)],
+    actor_type: ['text', ({ delivery }) => delivery?.actor ?? null],
+    actor_key: ['text', ({ delivery }) => delivery?.key ?? null],
+    message: ['text', ({ delivery }) => delivery?.message ?? null],
+    delivery: ['bytea', ({ delivery }) => (delivery ? encode(delivery) : null)],
+    raw: ['bytea', ({ raw }) => raw ?? null],
+  });
+}
+
+/** Outside the commit, since it may be repeated: no turn of an actor runs until its deletion has ended. */
+export async function orphanDeadLetters(sql: Sql, actors: string[]): Promise<void> {
+  if (actors.length === 0) return;
+  await sql.query(
+    `update hubbub.dead_letters set is_orphan = true
+     where actor_key = any($1::text[]) and actor_type || '/' || actor_key = any($2::text[]) and not is_orphan`,
+    [actors.map((actor) => splitName(actor)[1]), actors],
+  );
+}
+
+export function loadAllDeadLetters(sql: Sql) {
+  return sql.query<Pick<DeadLetter, 'id' | 'code' | 'error' | 'actor' | 'key' | 'message'> & { stack: string | null }>(
+    'select id, code, error, stack, actor_type as actor, actor_key as key, message from hubbub.dead_letters order by id',
+  );
+}
+
 /** Oldest first. */
 export function listDeadLetters(sql: Sql, filter: DeadLetterFilter, limit: number): Promise<DeadLetter[]> {
   return sql.query(`select ${COLUMNS} ${MATCHING} limit $8`, [...paramsOf(filter), limit]);
@@ -74,7 +115,7 @@ export async function loadDeadLetter(sql: Sql, id: number) {
 export async function findDeadLetter(sql: Sql, envelopeId: string): Promise<DeadLetter | undefined> {
   const rows = await sql.query<DeadLetter & { delivery: Buffer }>(
     `select ${COLUMNS}, delivery from hubbub.dead_letters where position($1::bytea in delivery) > 0 order by id limit 100`,
-    [Buffer.concat([Buffer.from(encode('id')), encode(envelopeId)])],
+    [packedRun('id', envelopeId)],
   );
   // Another message's payload may name the id as well.
   const found = rows.find(({ delivery }) => decode<Delivery>(delivery).id === envelopeId);
@@ -110,13 +151,19 @@ async function claim(tx: Sql, filter: DeadLetterFilter): Promise<{ ids: number[]
   return { ids, rest: mayHaveMore ? { after: ids.at(-1) as number, upTo } : undefined };
 }
 
-const remove = (tx: Sql, ids: number[]) =>
+export const deleteDeadLetters = (tx: Sql, ids: readonly unknown[]) =>
   tx.query('delete from hubbub.dead_letters where id = any($1::bigint[])', [ids]);
+
+export const deleteRawLettersOf = (sql: Sql, userId: string) =>
+  sql.query('delete from hubbub.dead_letters where position($1::bytea in raw) > 0 and position($2::bytea in raw) > 0', [
+    packedRun('caller'),
+    packedRun('id', userId),
+  ]);
 
 export function discardSome(db: Database, filter: DeadLetterFilter): Promise<Step> {
   return db.transaction(async (tx) => {
     const { ids, rest } = await claim(tx, filter);
-    await remove(tx, ids);
+    await deleteDeadLetters(tx, ids);
     return { count: ids.length, keptCount: 0, rest };
   });
 }
@@ -155,12 +202,12 @@ export function redriveSome(db: Database, filter: DeadLetterFilter, { partitionC
       return delivery ? [{ id: row.id, delivery }] : [];
     });
     const deliveries = readable.map(({ delivery }) => delivery);
-    const mail = groupBy(deliveries, ({ key }) => partitionOf(key, partitionCount));
-    await remove(
+    const mail = posting(deliveries, partitionCount);
+    await deleteDeadLetters(
       tx,
       readable.map(({ id }) => id),
     );
-    for (const { text, params } of mailStatements(mail)) await tx.query(text, params);
-    return { count: readable.length, keptCount: ids.length - readable.length, rest, partitions: [...mail.keys()] };
+    await runAll(tx, mail.statements);
+    return { count: readable.length, keptCount: ids.length - readable.length, rest, partitions: mail.partitions };
   });
 }

@@ -41,12 +41,6 @@ export interface Failure {
   stack?: string;
 }
 
-/** Carries on with an actor's parked messages or its deletion. */
-export const RESUME_TIMER = '$resume';
-export const EXPIRE_TIMER = '$expire';
-/** Added to the due time of a timer whose actor cannot take it yet, and taken off once it can. */
-export const DEFERRED = 2 ** 52;
-
 export const WEBHOOK_PREFIX = 'webhook/';
 
 export function effectName({ kind, actor, message }: Pick<Delivery, 'kind' | 'actor' | 'message'>): string {

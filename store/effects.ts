@@ -1,10 +1,13 @@
 // hubbub.effects: the calls of effects and webhooks that have not ended.
 
 import { HOUR_MS } from '../platform/clock.ts';
-import type { Sql } from '../platform/database/database.ts';
+import { bulk, bulkInsert, whereAny } from '../platform/database/bulk.ts';
+import type { Sql, Statement } from '../platform/database/database.ts';
 import { getOrCreate } from '../platform/maps.ts';
-import { decode } from '../protocol/codec.ts';
+import { decode, encode } from '../protocol/codec.ts';
 import type { Delivery } from './delivery.ts';
+import { effectName } from './delivery.ts';
+import { actorName } from './entries.ts';
 
 const MAX_JOBS_PER_CLAIM = 4000;
 export const LONGEST_BACKOFF_MS = HOUR_MS;
@@ -90,4 +93,59 @@ export async function countEffectsOfActors(sql: Sql): Promise<Map<string, number
   const counts = new Map<string, number[]>();
   for (const { type, partition, count } of rows) getOrCreate(counts, type, () => [])[partition] = count;
   return counts;
+}
+
+export interface EffectWrites {
+  startedEffects: readonly { partition: number; delivery: Delivery }[];
+  retriedEffects: readonly { id: string; dueAt: number }[];
+  endedEffects: readonly string[];
+  forgottenActors: readonly string[];
+}
+
+export function effectWrites(plan: EffectWrites, now: number): Statement[] {
+  return [
+    ...whereAny('delete from hubbub.effects where id = any($1::text[])', plan.endedEffects),
+    ...bulk(
+      plan.retriedEffects,
+      { id: ['text', (retry) => retry.id], due_at: ['bigint', (retry) => retry.dueAt] },
+      (given) =>
+        `update hubbub.effects e set due_at = given.due_at, failures = failures + 1 from ${given} where e.id = given.id`,
+    ),
+    ...bulkInsert(
+      'hubbub.effects',
+      plan.startedEffects,
+      {
+        id: ['text', ({ delivery }) => delivery.id],
+        name: ['text', ({ delivery }) => effectName(delivery)],
+        actor: [
+          'text',
+          ({ delivery }) => (delivery.kind === 'webhook' ? null : actorName(delivery.actor, delivery.key)),
+        ],
+        partition: ['smallint', ({ partition }) => partition],
+        due_at: ['bigint', () => now],
+        delivery: ['bytea', ({ delivery }) => encode(delivery)],
+      },
+      'on conflict do nothing',
+    ),
+    ...whereAny('update hubbub.effects set actor = null where actor = any($1::text[])', plan.forgottenActors),
+  ];
+}
+
+/** Those of the calls that have not ended, by id. */
+export async function loadOpenJobs(sql: Sql, ids: readonly string[]) {
+  const rows = await sql.query<{ id: string; failures: number; hasActor: boolean }>(
+    'select id, failures, actor is not null as "hasActor" from hubbub.effects where id = any($1::text[])',
+    [ids],
+  );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** Leaves those that a commit has locked. Gives the ids of those whose results an actor awaited. */
+export async function deleteJobs(tx: Sql, ids: readonly unknown[]): Promise<unknown[]> {
+  const ended = await tx.query<{ id: string; actor: string | null }>(
+    `delete from hubbub.effects
+     where id in (select id from hubbub.effects where id = any($1::text[]) for update skip locked) returning id, actor`,
+    [ids],
+  );
+  return ended.filter(({ actor }) => actor).map(({ id }) => id);
 }

@@ -1,10 +1,22 @@
-import type { Source } from '../api/actor-type.ts';
+import type { Shape } from '../platform/database/bulk.ts';
+import { bulkDelete, bulkInsert } from '../platform/database/bulk.ts';
 import { columns } from '../platform/database/columns.ts';
 import type { Sql } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { decode, encode } from '../protocol/codec.ts';
 
 export const STATE = '$state';
+/** The engine's note on why an actor's messages must wait. */
+export const CONTROL = '$control';
+
+/** One actor type's state, or one of its collections: what projections follow and routes read. */
+export interface Source<Value = unknown> {
+  readonly actorType: string;
+  /** A collection's name, or `$state`. */
+  readonly collection: string;
+  /** Reads a stored value, upgrading it if it is older than this code. */
+  read(stored: Uint8Array): Value;
+}
 
 export const actorName = (type: string, key: string): string => `${type}/${key}`;
 export const entryName = (collection: string, key: string): string =>
@@ -89,4 +101,19 @@ export async function readSource<Value>(
     keys.map((key) => addressOf(source, key)),
   );
   return stored.map((value) => value && source.read(value));
+}
+
+export interface EntryWrite extends EntryAddress {
+  value: Buffer | null;
+}
+
+export function entryWrites({ inserts, updates, deletes }: Record<'inserts' | 'updates' | 'deletes', EntryWrite[]>) {
+  const address: Shape<EntryWrite> = { actor: ['text', (row) => row.actor], entry: ['text', (row) => row.entry] };
+  const whole: Shape<EntryWrite> = { ...address, value: ['bytea', (row) => row.value] };
+  return [
+    ...bulkInsert('hubbub.entries', inserts, whole),
+    // An upsert always goes through the index. An update with a join would be up to the planner.
+    ...bulkInsert('hubbub.entries', updates, whole, 'on conflict (actor, entry) do update set value = excluded.value'),
+    ...bulkDelete('hubbub.entries', deletes, address),
+  ];
 }

@@ -71,3 +71,16 @@ export async function claimInstallation(
   checkLog(stored, partitionCount, logIdentity);
   return { id: stored.id, idKey: stored.idKey };
 }
+
+/** Ties the database to another log, or to other offsets in the same. */
+export async function moveToLog(db: Database, identity: string, moves: readonly { partition: number; to: number }[]) {
+  await db.batch([
+    { text: 'update hubbub.installation set log_identity = $1', params: [identity] },
+    // The records before the new offsets are others.
+    { text: 'update hubbub.partitions set last_record_at = null' },
+    ...moves.map(({ partition, to }) => ({
+      text: 'update hubbub.partitions set next_offset = $2 where partition = $1',
+      params: [partition, to],
+    })),
+  ]);
+}

@@ -2,7 +2,7 @@ import { bulk, deleteSome, ROWS_PER_DELETE } from '../platform/database/bulk.ts'
 import { columns } from '../platform/database/columns.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
-import { decode, detach, encode } from '../protocol/codec.ts';
+import { decode, detach, encode, packedRun } from '../protocol/codec.ts';
 import type { Outcome } from '../protocol/envelope.ts';
 import type { EventPlace } from '../protocol/ids.ts';
 
@@ -95,7 +95,7 @@ export function findOutcomes(sql: Sql, start: string): Promise<EventPlace[]> {
 
 /** Keeps the rows, by which repeats are known, with their statuses and codes. Goes through one partition in steps. */
 export async function blankOutcomes(sql: Sql, partition: number, userId: string): Promise<void> {
-  const mark = Buffer.concat([detach(encode('sentBy')), encode(userId)]);
+  const mark = packedRun('sentBy', userId);
   for (let after: string | null = '0'.repeat(32); after; ) {
     const rows: { id: string; body: Buffer | null }[] = await sql.query(
       `with chunk as materialized (

@@ -1,11 +1,10 @@
 // Loading pages from Postgres, and their form in Redis.
 
-import { LONGEST_PAGE_AGE_MS } from '../api/define-view.ts';
 import type { Sql } from '../platform/database/database.ts';
 import type { CacheWrite, Versioned } from '../platform/shared/shared-tier.ts';
 import { decodeViews, detach, encode } from '../protocol/codec.ts';
 import { loadVersions } from './channels.ts';
-import { Page, type View } from './view.ts';
+import { LONGEST_PAGE_AGE_MS, Page, type View } from './view.ts';
 
 export type AnyView = View<unknown, unknown>;
 

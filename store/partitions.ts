@@ -54,3 +54,10 @@ export function fence(advances: readonly Advance[]): { statement: Statement; pos
     positions: sorted.map((advance) => ({ ...advance, commitNumber: advance.commitNumber + 1, commitToken })),
   };
 }
+
+/** Each partition's commit number, as an expression, so that it can share a snapshot. */
+export const HEADS = 'array(select commit_number::float8 from hubbub.partitions order by partition)';
+
+export async function loadHeads(sql: Sql): Promise<number[]> {
+  return (await sql.query<{ heads: number[] }>(`select ${HEADS} as heads`))[0]?.heads ?? [];
+}

@@ -1,14 +1,13 @@
 // Moves the rows of a restore to the partitions that their keys have under another count.
 
+import { runAll } from '../platform/database/bulk.ts';
 import type { Sql, Transaction } from '../platform/database/database.ts';
-import { groupBy } from '../platform/maps.ts';
 import { StartupError } from '../platform/startup-error.ts';
-import { runAll } from '../projections/follow.ts';
 import { decode } from '../protocol/codec.ts';
 import { partitionOf } from '../protocol/partitioner.ts';
 import type { Delivery } from './delivery.ts';
 import { splitName } from './entries.ts';
-import { mailStatements } from './mail.ts';
+import { posting } from './mail.ts';
 
 const ROWS_PER_STEP = 500;
 
@@ -84,8 +83,13 @@ async function moveMail(tx: Sql, count: number): Promise<void> {
       rows.map(({ partition }) => partition),
       rows.map(({ sequence }) => sequence),
     ]);
-    const mail = [...groupBy(homes, ({ partition }) => partition)];
-    await runAll(tx, mailStatements(new Map(mail.map(([to, own]) => [to, own.map(({ delivery }) => delivery)]))));
+    await runAll(
+      tx,
+      posting(
+        homes.map(({ delivery }) => delivery),
+        count,
+      ).statements,
+    );
     const redriven = homes.filter(({ delivery }) => delivery.kind === 'event');
     await dropCopies(
       tx,

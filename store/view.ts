@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Sql } from '../platform/database/database.ts';
 
+export const LONGEST_PAGE_AGE_MS = 60_000;
+
 /** A cached answer that is the same for every reader, such as a list's page or a set of counters. */
 export interface View<Key = never, Value = unknown, Proof = unknown> {
   readonly name: string;

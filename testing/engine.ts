@@ -125,7 +125,7 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
       secrets: [world.secret],
       onFatal: (error) => life.abort(error),
     });
-    const health = new Health(log, db, logger);
+    const health = new Health(log, db, new Map(), logger);
     cleanup.add(() => health.stop());
     const appender = new Appender(log, health, telemetry);
     const { metrics } = telemetry;

@@ -1,29 +1,15 @@
 // Decides when an engine has nothing left to do.
+
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { withDeadline } from '../platform/deadline.ts';
+import { listCopies } from '../store/copies.ts';
+import { findNextRetry } from '../store/effects.ts';
+import { loadDueTimers } from '../store/timers.ts';
+import { describeDueWork } from '../store/waiting.ts';
 import type { Engine, World } from './engine.ts';
 
 const RECHECK_MS = 100;
-
-// One statement, since work moves from table to table and only one snapshot is sure to see it.
-const FIND_WORK = `
-  select 'events in the log' as what, null as projection, null as error from hubbub.log join hubbub.partitions using (partition)
-    where first_offset + record_count > next_offset
-  union select 'messages between actors', null, null from hubbub.mail
-  union select 'due timers of ' || split_part(actor, '/', 1), null, null from hubbub.timers where due_at <= $1
-  union select 'calls of ' || name, null, null from hubbub.effects
-    where due_at <= $1 and name = any($2::text[]) and id <> all($3::text[])
-  union select 'changes for the projection ' || name, name, error
-    from unnest($4::text[], $5::int[]) as own(name, version)
-    join hubbub.projection_copies copy on projection = name
-    left join hubbub.projection_reports report on report.projection = name
-    where case
-      when copy.version > own.version then false
-      when not live then copy.version = own.version and not abandoned
-      else copy.version < own.version or abandoned or scanned_to is not null or exists (
-        select from hubbub.projection_positions p join hubbub.changes c using (partition)
-        where p.copy = copy.id and c.commit_number > p.commit_number) end`;
 
 interface Work {
   what: string;
@@ -31,29 +17,45 @@ interface Work {
   error: string | null;
 }
 
-function findWork({ app, effects }: Engine, { db, clock, stubs }: World): Promise<Work[]> {
+async function findWork({ app, effects }: Engine, { db, clock, stubs }: World): Promise<Work[]> {
   const { waiting } = stubs;
   const withRoom = [...effects].filter(
     ([name, { concurrency }]) => waiting.filter((call) => call.name === name).length < concurrency,
   );
-  const projections = [...app.projections.values()];
-  return db.query(FIND_WORK, [
+  const underWay = waiting.flatMap(({ keys }) => keys);
+  const due = await describeDueWork(
+    db,
     clock(),
     withRoom.map(([name]) => name),
-    waiting.flatMap(({ keys }) => keys),
-    projections.map(({ name }) => name),
-    projections.map(({ version }) => version),
-  ]);
+    underWay,
+  );
+  // Afterwards, since work moves from actors to projections and never back.
+  const unfinished = (await listCopies(db)).filter((copy) => {
+    const version = app.projections.get(copy.projection)?.version ?? 0;
+    if (!copy.live) return copy.version === version && !copy.abandoned;
+    return copy.version < version || (copy.version === version && (copy.abandoned || copy.scannedTo || copy.isBehind));
+  });
+  return [
+    ...due.map((what) => ({ what, projection: null, error: null })),
+    ...unfinished.map(({ projection, error }) => ({
+      what: `changes for the projection ${projection}`,
+      projection,
+      error,
+    })),
+  ];
 }
 
 /** When the next timer, retry or timeout is due. */
-export async function findNextDue({ effects }: Engine, { db, clock, stubs }: World): Promise<number> {
-  const [next] = await db.query<{ dueAt: number | null }>(
-    `select least((select min(due_at) from hubbub.timers where due_at > $1),
-       (select min(due_at) from hubbub.effects where due_at > $1 and name = any($2::text[]))) as "dueAt"`,
-    [clock(), [...effects.keys()]],
+export async function findNextDue({ app, effects }: Engine, { db, clock, stubs }: World): Promise<number> {
+  const partitions = [...Array(app.config.partitions).keys()];
+  const timers = await loadDueTimers(
+    db,
+    partitions,
+    partitions.map(() => clock()),
+    0,
   );
-  return Math.min(next?.dueAt ?? Number.POSITIVE_INFINITY, ...stubs.waiting.map(({ timesOutAt }) => timesOutAt));
+  const retryAt = await findNextRetry(db, [...effects.keys()], partitions, clock());
+  return Math.min(timers.nextDueAt, retryAt, ...stubs.waiting.map(({ timesOutAt }) => timesOutAt));
 }
 
 function throwIfUnexpected({ stubs: { unexpected } }: World): void {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Static } from 'typebox';
 import type { Recipient, Schemas } from '../api/actor-context.ts';
-import type { ActorType, Source } from '../api/actor-type.ts';
+import type { ActorType } from '../api/actor-type.ts';
 import type { Effect } from '../api/define-effect.ts';
 import type { Config } from '../api/define-feature.ts';
 import { signToken } from '../ingress/http/tokens.ts';
@@ -13,7 +13,10 @@ import { type EventPlace, locateEvent, newEnvelopeId } from '../protocol/ids.ts'
 import { partitionOf } from '../protocol/partitioner.ts';
 import { keyProblem } from '../protocol/plain-data.ts';
 import { type ChannelEvent, channelKind, type Frame } from '../store/channels.ts';
+import { loadAllDeadLetters } from '../store/dead-letters.ts';
+import type { Source } from '../store/entries.ts';
 import { actorName, readSource, splitName } from '../store/entries.ts';
+import { listEntries } from '../store/entry-scans.ts';
 import { loadOutcomes } from '../store/outcomes.ts';
 import { type Engine, startEngine, type World } from './engine.ts';
 import { findNextDue, Settler } from './settle.ts';
@@ -166,10 +169,7 @@ export class TestHubbub {
 
   /** One actor's whole collection. */
   async entries<Value>(collection: Source<Value>, actorKey: string): Promise<Record<string, Value>> {
-    const rows = await this.sql<{ entry: string; value: Uint8Array }>(
-      'select entry, value from hubbub.entries where actor = $1 and starts_with(entry, $2) order by entry',
-      [actorName(collection.actorType, actorKey), `${collection.collection}/`],
-    );
+    const rows = await listEntries(this.#world.db, [actorName(collection.actorType, actorKey)], collection);
     return Object.fromEntries(rows.map(({ entry, value }) => [splitName(entry)[1], collection.read(value)]));
   }
 
@@ -197,9 +197,7 @@ export class TestHubbub {
   }
 
   deadLetters(): Promise<DeadLetter[]> {
-    return this.sql(
-      'select id, code, error, stack, actor_type as actor, actor_key as key, message from hubbub.dead_letters order by id',
-    );
+    return loadAllDeadLetters(this.#world.db);
   }
 
   /** In Prometheus's text format. They start from zero at each restart. */

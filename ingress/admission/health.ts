@@ -2,6 +2,7 @@ import type { Sql } from '../../platform/database/database.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { Pump } from '../../platform/pump.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
+import type { Definition } from '../../store/copies.ts';
 import { countEffectsOfActors } from '../../store/effects.ts';
 import { countMail } from '../../store/mail.ts';
 import { ProjectionBacklog } from './projection-backlog.ts';
@@ -18,16 +19,16 @@ export class Health {
   #backlogs = [0];
   #storedBacklog = new Map<number, number>();
   #waitingEffects = new Map<string, number[]>();
-  readonly #projections = new ProjectionBacklog();
 
-  constructor(log: Log, sql: Sql, logger: Logger) {
+  constructor(log: Log, sql: Sql, projections: ReadonlyMap<string, Definition>, logger: Logger) {
+    const projectionBacklog = new ProjectionBacklog(projections);
     this.#logPump = new Pump('reaching the log', logger, async () => {
       this.#logBacklog = [...(await log.backlog())];
       this.#rank();
       return { againInMs: LOG_EVERY_MS };
     });
     this.#databasePump = new Pump('reaching the database', logger, async () => {
-      const stored = await this.#projections.look(sql);
+      const stored = await projectionBacklog.look(sql);
       for (const [partition, count] of await countMail(sql))
         stored.set(partition, (stored.get(partition) ?? 0) + count);
       this.#waitingEffects = await countEffectsOfActors(sql);

@@ -1,21 +1,11 @@
 import type { Sql } from '../../platform/database/database.ts';
+import { groupBy } from '../../platform/maps.ts';
+import { COUNTED_COMMITS, loadLag } from '../../store/changes.ts';
+import type { Definition } from '../../store/copies.ts';
+import { listCopies, sourcesOf } from '../../store/copies.ts';
 
 /** A projection that has not moved for this many looks is broken or not running. It must not stop writes. */
 const STILL_LOOKS = 15;
-/** Changes that are this fresh are only on their way. */
-const USUAL_LAG_MS = 3000;
-const COUNTED_COMMITS = 10_000;
-
-const POSITIONS = `select copy, sum(commit_number)::bigint as position from hubbub.projection_positions
-  where copy in (select id from hubbub.projection_copies where live and scanned_to is null) group by copy`;
-
-const OVERDUE = `select copy, partition, count(*) as "commitCount",
-    coalesce(sum(change_count) filter (where committed_at < newest - ${USUAL_LAG_MS}), 0) as "changeCount"
-  from hubbub.projection_positions p, lateral (
-    select change_count, committed_at, max(committed_at) over () as newest from (
-      select change_count, committed_at from hubbub.changes
-      where partition = p.partition and commit_number > p.commit_number order by commit_number limit ${COUNTED_COMMITS}) next
-  ) unread where copy = any($1::int[]) group by copy, partition`;
 
 interface Seen {
   position: number;
@@ -26,27 +16,34 @@ interface Seen {
 
 /** How far the projections that work have fallen behind. One that catches up after a fault counts only if it loses ground. */
 export class ProjectionBacklog {
+  readonly #projections: ReadonlyMap<string, Definition>;
   #seen = new Map<number, Seen>();
+
+  constructor(projections: ReadonlyMap<string, Definition>) {
+    this.#projections = projections;
+  }
 
   /** Changes, by partition. */
   async look(sql: Sql): Promise<Map<number, number>> {
-    const positions = await sql.query<{ copy: number; position: number }>(POSITIONS);
-    this.#seen = new Map(positions.map(({ copy, position }) => [copy, follow(this.#seen.get(copy), position)]));
-    const moving = [...this.#seen].filter(([, { stillLooks }]) => stillLooks < STILL_LOOKS);
+    const followed = (await listCopies(sql)).flatMap(({ id, projection, live, scannedTo }) => {
+      const definition = this.#projections.get(projection);
+      return definition && live && !scannedTo ? [[id, sourcesOf(definition)] as const] : [];
+    });
     const backlog = new Map<number, number>();
-    if (moving.length === 0) return backlog;
-
-    const rows = await sql.query<Record<'copy' | 'partition' | 'commitCount' | 'changeCount', number>>(OVERDUE, [
-      moving.map(([copy]) => copy),
-    ]);
-    for (const [copy, { leastBehind }] of moving) {
-      const own = rows.filter((row) => row.copy === copy);
-      for (const partition of leastBehind.keys())
-        if (!own.some((row) => row.partition === partition)) leastBehind.set(partition, 0);
-      for (const { partition, changeCount } of own.filter(({ commitCount }) => commitCount < COUNTED_COMMITS)) {
-        const least = Math.min(leastBehind.get(partition) ?? changeCount, changeCount);
-        leastBehind.set(partition, least);
-        backlog.set(partition, Math.max(backlog.get(partition) ?? 0, changeCount - least));
+    const last = this.#seen;
+    const lags = groupBy(await loadLag(sql, new Map(followed)), (lag) => lag.copy);
+    this.#seen = new Map();
+    for (const [copy, own] of lags) {
+      const seen = follow(
+        last.get(copy),
+        own.reduce((sum, { position }) => sum + position, 0),
+      );
+      this.#seen.set(copy, seen);
+      for (const { partition, overdueCount, commitCount } of own) {
+        if (seen.stillLooks >= STILL_LOOKS || commitCount >= COUNTED_COMMITS) continue;
+        const least = Math.min(seen.leastBehind.get(partition) ?? overdueCount, overdueCount);
+        seen.leastBehind.set(partition, least);
+        backlog.set(partition, Math.max(backlog.get(partition) ?? 0, overdueCount - least));
       }
     }
     return backlog;

@@ -3,54 +3,28 @@ import type { App } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { Key } from '../../platform/schema.ts';
-import { CONTROL, controlFrom } from '../../processor/turns/control.ts';
+import { controlFrom } from '../../processor/turns/control.ts';
 import { decode } from '../../protocol/codec.ts';
 import { NAME } from '../../protocol/envelope.ts';
 import { problem } from '../../protocol/errors.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import { MAX_KEY_BYTES } from '../../protocol/plain-data.ts';
-import { DEFERRED, type Delivery } from '../../store/delivery.ts';
-import { actorName, actorRange, loadEntries, STATE, splitName, unpackEntry } from '../../store/entries.ts';
+import type { Delivery } from '../../store/delivery.ts';
+import { actorName, actorRange, CONTROL, loadEntries, STATE, splitName, unpackEntry } from '../../store/entries.ts';
+import { listActors, listEntries } from '../../store/entry-scans.ts';
+import { DEFERRED } from '../../store/timers.ts';
+import { loadWaitingOf } from '../../store/waiting.ts';
 import { pageOf, readCursor } from './cursors.ts';
 import { ActorSchema, ADMIN, describeDelivery, EntrySchema, isoTime, ListOf, listQuery } from './schemas.ts';
 
-const SHOWN_COUNT = 50;
 const ANY_NAME = /^[^\0]+$/;
 const type = Type.String({ pattern: NAME.source });
 const params = Type.Object({ type, key: Key(MAX_KEY_BYTES, "The actor's key.") });
 
-/** One descent of the index for each actor, however many entries it has. */
-function listActors(sql: Sql, after: string, before: string, limit: number) {
-  const next = (last: string) =>
-    `(select actor from hubbub.entries where actor > ${last} and actor < $2 order by actor limit 1)`;
-  return sql.query<{ name: string }>(
-    `with recursive found(name) as (select ${next('$1')} union all select ${next('name')} from found where name is not null)
-     select name from found where name is not null limit $3`,
-    [after, before, limit],
-  );
-}
-
-async function loadSome<Row>(sql: Sql, actor: string, table: string, columns: string, order: string) {
-  const rows = await sql.query<Row & { count: number; delivery: Buffer }>(
-    `select ${columns}, delivery, (select count(*) from hubbub.${table} where actor = $1) as count
-     from hubbub.${table} where actor = $1 order by ${order} limit ${SHOWN_COUNT}`,
-    [actor],
-  );
-  return { count: rows[0]?.count ?? 0, rows };
-}
-
 const describe = (stored: Buffer) => describeDelivery(decode(stored));
 
 async function loadWaiting(sql: Sql, actor: string) {
-  const timers = await loadSome<{ name: string; due_at: number }>(sql, actor, 'timers', 'name, due_at', 'due_at');
-  const effects = await loadSome<{ due_at: number; failures: number }>(
-    sql,
-    actor,
-    'effects',
-    'due_at, failures',
-    'due_at',
-  );
-  const parked = await loadSome<{ urgent: boolean }>(sql, actor, 'parked', 'urgent', 'urgent desc, sequence');
+  const { timers, effects, parked } = await loadWaitingOf(sql, actor);
   return {
     timers: {
       count: timers.count,
@@ -123,13 +97,8 @@ export function actorRoutes({ actors, config }: App): Route[] {
       query: Type.Object({ ...listQuery, collection: Type.Optional(type) }),
       response: ListOf(EntrySchema),
       async handle({ node, params: { type, key }, query: { limit, cursor, collection } }) {
-        // Collections start with a letter, and the engine's own entries with "$".
-        const [low, high] = collection ? actorRange(collection) : ['A', '{'];
-        const rows = await node.adminDb.query<{ entry: string; value: Buffer }>(
-          `select entry, value from hubbub.entries where actor = $1 and entry > $2 and entry >= $3 and entry < $4
-           order by entry limit $5`,
-          [actorName(type, key), readCursor(cursor, ANY_NAME) ?? '', low, high, limit + 1],
-        );
+        const range = { after: readCursor(cursor, ANY_NAME), collection, limit: limit + 1 };
+        const rows = await listEntries(node.adminDb, [actorName(type, key)], range);
         return pageOf(
           rows,
           limit,

@@ -31,17 +31,6 @@ async function kafkaOffsets(sql: Sql, log: KafkaLog, isSameLog: boolean): Promis
   return offsets;
 }
 
-/** A node that ran on while its database was restored leaves a gap before what it appended next. */
-async function tableOffsets(sql: Sql, log: Log): Promise<number[]> {
-  const ends = await log.ends();
-  const rows = await sql.query<{ offset: number | null }>(
-    `select (select greatest(first_offset, next_offset) from hubbub.log
-       where partition = p.partition and first_offset + record_count > next_offset order by first_offset limit 1) as "offset"
-     from hubbub.partitions p order by partition`,
-  );
-  return rows.map(({ offset }, partition) => offset ?? ends[partition] ?? 0);
-}
-
 /** Changes nothing. */
 export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boolean; moves: Move[] }> {
   const { logIdentity } = await loadInstallation(sql);
@@ -53,7 +42,7 @@ export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boo
     );
   }
   const offsets = await (log.identity === 'table'
-    ? tableOffsets(sql, log)
+    ? findUnappliedOffsets(sql, await log.ends())
     : kafkaOffsets(sql, log as KafkaLog, isSameLog));
   const all = (await loadLogPositions(sql)).map(({ partition, nextOffset }) => ({
     partition,
@@ -65,13 +54,5 @@ export async function planAdoption(sql: Sql, log: Log): Promise<{ isSameLog: boo
 
 export async function adopt(db: Database, log: Log, moves: readonly Move[]): Promise<void> {
   await migrate(db, [engineMigrations]);
-  await db.batch([
-    { text: 'update hubbub.installation set log_identity = $1', params: [log.identity] },
-    // The records before the new offsets are others.
-    { text: 'update hubbub.partitions set last_record_at = null' },
-    ...moves.map(({ partition, to }) => ({
-      text: 'update hubbub.partitions set next_offset = $2 where partition = $1',
-      params: [partition, to],
-    })),
-  ]);
+  await moveToLog(db, log.identity, moves);
 }

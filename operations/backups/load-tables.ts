@@ -1,7 +1,9 @@
 // Puts an export's rows into tables that are at the export's own versions.
+
 import { quoteName } from '../../platform/database/columns.ts';
 import type { Transaction } from '../../platform/database/database.ts';
 import { StartupError } from '../../platform/startup-error.ts';
+import { analyseEntries } from '../../store/entry-scans.ts';
 import { listTables, qualified, type Table } from '../../store/exported-tables.ts';
 import { readExport, type TableLine } from './export-file.ts';
 
@@ -68,5 +70,6 @@ export async function loadTables(tx: Transaction, path: string): Promise<void> {
     if (lines.some((line) => typeof line !== 'string')) await tx.query('select');
   });
   await flush();
-  await tx.script(`${resumeRules} analyze hubbub.entries`);
+  await tx.script(resumeRules);
+  await analyseEntries(tx);
 }

@@ -1,11 +1,11 @@
 // Loads an export into a new installation. Every step can be repeated, so a second run finishes a first.
 
 import type { App } from '../../api/app.ts';
+import { runAll } from '../../platform/database/bulk.ts';
 import type { Database, Sql } from '../../platform/database/database.ts';
 import type { Log, NewRecord } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { TurnMarker } from '../../platform/workers/turn-marker.ts';
-import { runAll } from '../../projections/follow.ts';
 import { stepFill } from '../../projections/rebuild.ts';
 import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
@@ -24,12 +24,6 @@ import { loadTables } from './load-tables.ts';
 
 const APPEND_BYTES = 2 ** 19;
 
-const notEmpty = () =>
-  new StartupError(
-    'Hubbub has already used this database, and a restore replaces nothing.',
-    'Set DATABASE_URL to a new database, or HUBBUB_DATA_DIR to a new folder.',
-  );
-
 /** Refuses, before anything is touched, an export that this release and config cannot hold. */
 export function checkFits({ partitions, migrations, release }: Header, app: App, mayRepartition: boolean): void {
   if (partitions !== app.config.partitions && !mayRepartition) {
@@ -47,22 +41,6 @@ export function checkFits({ partitions, migrations, release }: Header, app: App,
       `Restore it with the code that wrote it (Hubbub ${release}), or later code.`,
     );
   }
-}
-
-const exists = async (sql: Sql, table: string) =>
-  (await sql.query('select where to_regclass($1) is not null', [table])).length > 0;
-
-/** From here on no node starts. Gives the id of the export whose tables an earlier run loaded, if any did. */
-function begin(db: Database): Promise<string | undefined> {
-  return db.transaction(async (tx) => {
-    await prepareSchemas(tx);
-    if (await exists(tx, 'hubbub.restoring')) {
-      return (await tx.query<{ id: string }>('select id from hubbub.restoring'))[0]?.id;
-    }
-    if (Object.keys(await loadMigrationVersions(tx)).length > 0) throw notEmpty();
-    await tx.script('create table hubbub.restoring (id text not null)');
-    return undefined;
-  });
 }
 
 function keyOf(value: Buffer): string {
@@ -117,10 +95,10 @@ export interface Restoring {
 }
 
 export async function restoreInto({ path, header, app, db, kafka, openTableLog, report }: Restoring): Promise<void> {
-  if (kafka && !(await exists(db, 'hubbub.installation')) && (await kafka.ends()).some((end) => end > 0)) {
+  if (kafka && !(await hasInstallation(db)) && (await kafka.ends()).some((end) => end > 0)) {
     throw new StartupError('The Kafka topic already holds events.', 'Set KAFKA_TOPIC to a new name.');
   }
-  const loadedId = await begin(db);
+  const loadedId = await beginRestore(db);
   if (loadedId !== undefined && loadedId !== header.id) {
     throw new StartupError(
       'This database holds an unfinished restore of another export.',
@@ -134,13 +112,12 @@ export async function restoreInto({ path, header, app, db, kafka, openTableLog, 
     await prepareSchemas(tx);
     await tx.script("set local idle_in_transaction_session_timeout = '1min'");
     if (loadedId) return migrateWithin(tx, sets);
-    if ((await tx.query('select from hubbub.restoring')).length > 0) throw notEmpty();
+    await claimTables(tx, header.id);
     await migrateWithin(tx, sets, header.migrations);
     await loadTables(tx, path);
     await migrateWithin(tx, sets);
     if (partitions !== header.partitions) await repartition(tx, header.partitions, partitions);
     await runAll(tx, installationStatements(partitions, kafka?.identity ?? 'table', header.idKey));
-    await tx.query('insert into hubbub.restoring values ($1)', [header.id]);
   });
 
   const log = kafka ?? (await openTableLog());
@@ -148,5 +125,5 @@ export async function restoreInto({ path, header, app, db, kafka, openTableLog, 
   report('Appending the events that were waiting');
   await appendEvents(log, path, header);
   await fillProjections(db, app, report);
-  await db.query('drop table hubbub.restoring');
+  await finishRestore(db);
 }

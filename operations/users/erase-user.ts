@@ -4,23 +4,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeOptions } from '../../node/node.ts';
 import { groupBy } from '../../platform/maps.ts';
 import { barrier, ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
-import { loadHeads } from '../../projections/fill.ts';
 import { detach, encode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId, newEnvelopeId } from '../../protocol/ids.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import type { Delivery } from '../../store/delivery.ts';
 import { splitName } from '../../store/entries.ts';
+import type { EntryPlace } from '../../store/entry-scans.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
-import { mailStatements } from '../../store/mail.ts';
 import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
 import { loadPositions } from '../../store/partitions.ts';
 import { resampleTables } from '../../store/statistics.ts';
-import { dropCachedPages, dropHistory, isProjected } from './erase-copies.ts';
+import { loadHeads } from '../../store/partitions.ts';
+import { dropCachedPages, dropHistory, isProjected } from './cached-pages.ts';
 import { type Erasure, eraseWaiting, findUnsettled } from './erase-waiting.ts';
-import { findUserEntries, type Match, type Place, START } from './find-user.ts';
+import { findUserEntries, type Match, START } from './find-user.ts';
 
-export const STEPS = ['queued', 'log', 'actors', 'projections', 'caches', 'finished'] as const;
 const FIRST_WAIT_MS = 25;
 const LONGEST_WAIT_MS = 1000;
 /** A few rounds are usual, since erasing one entry may change others. */
@@ -34,13 +33,9 @@ interface Run extends ErasureServices {
   signal: AbortSignal;
 }
 
-async function note({ backends, erasure, signal }: Run, step: (typeof STEPS)[number], problem?: string): Promise<void> {
+async function note({ backends, erasure, signal }: Run, step: ErasureStep, problem?: string): Promise<void> {
   signal.throwIfAborted();
-  await backends.db.query(
-    `update hubbub.erasures set step = $2, problem = $3
-     where id = $1 and finished_at is null and (step, problem) is distinct from ($2, $3)`,
-    [erasure.id, step, problem],
-  );
+  await noteErasure(backends.db, erasure.id, step, problem);
 }
 
 async function until({ signal }: Run, holds: () => Promise<boolean>): Promise<void> {
@@ -74,10 +69,10 @@ async function drainLog(run: Run): Promise<void> {
 /** Gives whether, at one moment, nothing that the user caused was left to run. */
 async function settle(run: Run): Promise<boolean> {
   const { db } = run.backends;
-  const [newest] = await db.query<{ sequence: number | null }>('select max(sequence) as sequence from hubbub.mail');
+  const lastMail = await findLastMail(db);
   let isQuiet = false;
   await until(run, async () => {
-    const { isBusy, hasWork, failed } = await findUnsettled(db, run.erasure, newest?.sequence ?? 0);
+    const { isBusy, hasWork, failed } = await findUnsettled(db, run.erasure, lastMail);
     await note(run, 'actors', failed ? `Mend and redrive dead letter ${failed.id}: ${failed.error}` : undefined);
     isQuiet = !hasWork;
     return !isBusy && !failed;
@@ -103,23 +98,16 @@ async function sendErasing({ app, backends, clock, erasure }: Run, matches: Matc
   });
   const owned = matches.filter(({ rules }) => rules.some(({ ownsActor }) => ownsActor)).map(({ place }) => place[0]);
   erasure.actors = [...new Set([...erasure.actors, ...owned])];
-  const mail = groupBy(deliveries, ({ key }) => partitionOf(key, app.config.partitions));
+  const mail = posting(deliveries, app.config.partitions);
   // In one transaction, because nothing else will show whose a deleted actor was.
-  await backends.db.batch([
-    {
-      text: `update hubbub.erasures set actors = array(select distinct unnest(actors || $2::text[]))
-        where id = $1 and finished_at is null`,
-      params: [erasure.id, owned],
-    },
-    ...mailStatements(mail),
-  ]);
-  publishHints(backends.shared.bus, packHints({ mail: [...mail.keys()] }));
+  await backends.db.batch([ownActorsWrite(erasure.id, owned), ...mail.statements]);
+  publishHints(backends.shared.bus, packHints({ mail: mail.partitions }));
 }
 
 /** Gives one of the actors that still had something, if any did. */
 async function eraseEntries(run: Run): Promise<string | undefined> {
   let example: string | undefined;
-  for (let after: Place | undefined = START; after; ) {
+  for (let after: EntryPlace | undefined = START; after; ) {
     run.signal.throwIfAborted();
     const { matches, next } = await findUserEntries(run.backends.db, run.app.userData, run.erasure.userId, after);
     if (matches.length > 0) await sendErasing(run, matches);
@@ -164,12 +152,16 @@ export async function eraseUser(run: Run): Promise<void> {
 
   await note(run, 'projections');
   const heads = await loadHeads(db);
-  await until(run, () => isProjected(db, heads, [...app.projections.keys()]));
+  await until(run, async () => {
+    if (await hasChangesUpTo(db, heads)) return false;
+    return !(await listCopies(db)).some(({ projection, live, abandoned }) => live && abandoned && app.projections.has(projection));
+  });
+  await dropDriftSamples(db);
   await dropHistory(db, erasure.userId);
   const ownChannels = [...app.channels.values()].flatMap(({ kind, isPerUser }) =>
     isPerUser ? `${kind}:${erasure.userId}` : [],
   );
-  await db.query('delete from hubbub.channels where name = any($1::text[])', [ownChannels]);
+  await deleteChannels(db, ownChannels);
 
   await note(run, 'caches');
   await until(run, async () => {
@@ -185,13 +177,5 @@ export async function eraseUser(run: Run): Promise<void> {
     );
   }
   await until(run, () => resampleTables(db));
-  await db.batch([
-    {
-      text: `update hubbub.erasures set user_id = null, actors = '{}', step = 'finished', problem = null, finished_at = $2
-        where id = $1 and finished_at is null`,
-      params: [erasure.id, clock()],
-    },
-    // That row named the user until now.
-    { text: 'analyze hubbub.erasures' },
-  ]);
+  await finishErasure(db, erasure.id, clock());
 }

@@ -29,10 +29,7 @@ export function startEraser(options: NodeOptions, processor: Processor): () => P
     } catch (error) {
       if (stopping.signal.aborted) return;
       logger.warn({ err: error, erasure: erasure.id }, 'an erasure failed and will start again');
-      const values = [erasure.id, storableText(toError(error).message)];
-      await db
-        .query('update hubbub.erasures set problem = $2 where id = $1 and finished_at is null', values)
-        .catch(() => {});
+      await noteErasure(db, erasure.id, undefined, toError(error).message).catch(() => {});
     } finally {
       running.delete(erasure.id);
     }
@@ -46,12 +43,7 @@ export function startEraser(options: NodeOptions, processor: Processor): () => P
       abortAll();
       return { againInMs: POLL_EVERY_MS };
     }
-    const oldest = (condition: string, count: number) =>
-      `(select id, user_id as "userId", actors from hubbub.erasures
-        where finished_at is null and ${condition} order by requested_at, id limit ${count})`;
-    const due = await db.query<Erasure>(
-      `${oldest('problem is null', AT_ONCE)} union all ${oldest('problem is not null', AT_MOST)}`,
-    );
+    const due = await loadUnfinishedErasures(db, AT_ONCE, AT_MOST);
     for (const erasure of due) if (!running.has(erasure.id)) void run(erasure);
     return { againInMs: POLL_EVERY_MS };
   });

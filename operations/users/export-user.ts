@@ -1,9 +1,12 @@
 // One user's data, a page at a time.
+
 import { type Static, Type } from 'typebox';
 import type { App } from '../../api/app.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { STATE, splitName } from '../../store/entries.ts';
-import { findUserEntries, type Place } from './find-user.ts';
+import type { EntryPlace } from '../../store/entry-scans.ts';
+import { listEntries } from '../../store/entry-scans.ts';
+import { findUserEntries } from './find-user.ts';
 
 const PAGE_ITEMS = 500;
 const PAGE_MS = 1000;
@@ -20,7 +23,7 @@ export const UserItemSchema = Type.Object({
 export type UserItem = Static<typeof UserItemSchema>;
 
 export interface Position {
-  after: Place;
+  after: EntryPlace;
   /** The rest of this actor is the user's. */
   isOwn: boolean;
 }
@@ -30,17 +33,14 @@ interface Page {
   next: Position | undefined;
 }
 
-function toItem([actor, entry]: Place, value: unknown): UserItem {
+function toItem([actor, entry]: EntryPlace, value: unknown): UserItem {
   const [type, actorKey] = splitName(actor);
   const [collection, key] = splitName(entry);
   return { actor: type, actorKey, ...(collection !== STATE && { collection, key }), value };
 }
 
-async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: Place): Promise<Page> {
-  const rows = await sql.query<{ entry: string; value: Buffer }>(
-    `select entry, value from hubbub.entries where actor = $1 and entry > $2 order by entry limit ${PAGE_ITEMS}`,
-    [actor, after],
-  );
+async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: EntryPlace): Promise<Page> {
+  const rows = await listEntries(sql, [actor], { after, limit: PAGE_ITEMS });
   const collections = actors.get(splitName(actor)[0])?.collections;
   const items = rows.flatMap(({ entry, value }) => {
     const source = collections?.[splitName(entry)[0]];
@@ -50,7 +50,7 @@ async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: Place): P
   return { items, next: { after: [actor, last?.entry ?? LAST_ENTRY], isOwn: last !== undefined } };
 }
 
-async function readMatches(sql: Sql, app: App, userId: string, after: Place): Promise<Page> {
+async function readMatches(sql: Sql, app: App, userId: string, after: EntryPlace): Promise<Page> {
   const { matches, next } = await findUserEntries(sql, app.userData, userId, after);
   const items: UserItem[] = [];
   let wholeActor: string | undefined;
@@ -65,6 +65,7 @@ async function readMatches(sql: Sql, app: App, userId: string, after: Place): Pr
     } else {
       const shown = rules.map(({ show }) => show(entry, userId)).filter((value) => value !== undefined);
       items.push(...shown.map((value) => toItem(place, value)));
+      if (items.length >= PAGE_ITEMS) return { items, next: { after: place, isOwn: false } };
     }
   }
   return { items, next: next && { after: next[0] === wholeActor ? [next[0], LAST_ENTRY] : next, isOwn: false } };

@@ -27,10 +27,7 @@ const ErasureSchema = Type.Object({
 export type ErasureReport = Static<typeof ErasureSchema>;
 
 async function loadErasure(sql: Sql, id: string): Promise<ErasureReport> {
-  const [row] = await sql.query<Pick<ErasureReport, 'step' | 'problem'> & { from: number; to: number | null }>(
-    'select step, problem, requested_at as "from", finished_at as "to" from hubbub.erasures where id = $1',
-    [id],
-  );
+  const row = await findErasure(sql, id);
   if (!row) throw problem('not_found', 'There is no such erasure.');
   const { from, to, ...rest } = row;
   return { id, ...rest, requestedAt: isoTime(from), finishedAt: to === null ? null : isoTime(to) };
@@ -63,11 +60,7 @@ export const userRoutes = (app: App): Route[] => [
     response: ErasureSchema,
     async handle({ node, params, caller }) {
       const id = randomUUID();
-      await node.db.query('insert into hubbub.erasures (id, user_id, requested_at) values ($1, $2, $3)', [
-        id,
-        params.id,
-        node.clock(),
-      ]);
+      await requestErasure(node.db, id, params.id, node.clock());
       node.logger.info({ by: caller.id, erasure: id }, 'erasure requested');
       node.bus.publish(ERASURES_TOPIC, Buffer.from(id));
       return loadErasure(node.db, id);

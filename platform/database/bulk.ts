@@ -55,3 +55,11 @@ export async function deleteSome(sql: Sql, table: string, selectRows: string, pa
   );
   return deleted?.count === ROWS_PER_DELETE;
 }
+
+export async function runAll(tx: Sql, statements: readonly Statement[]): Promise<void> {
+  for (const { text, params } of statements) await tx.query(text, params);
+}
+
+/** One statement whose parameter is the list, or none if that is empty. */
+export const whereAny = (text: string, values: readonly unknown[]): Statement[] =>
+  values.length > 0 ? [{ text, params: [values] }] : [];

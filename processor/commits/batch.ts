@@ -1,17 +1,24 @@
 import { preciseNow } from '../../platform/clock.ts';
-import type { Database } from '../../platform/database/database.ts';
+import type { Database, Statement } from '../../platform/database/database.ts';
 import type { SpanRecord } from '../../platform/telemetry/spans.ts';
 import type { Ids } from '../../protocol/ids.ts';
+import { changeWrites } from '../../store/changes.ts';
+import { deadLetterWrites } from '../../store/dead-letters.ts';
 import type { Item } from '../../store/delivery.ts';
+import { effectWrites } from '../../store/effects.ts';
+import { entryWrites } from '../../store/entries.ts';
 import type { Hints } from '../../store/hints.ts';
+import { posting, takeMail } from '../../store/mail.ts';
+import { outcomeWrites } from '../../store/outcomes.ts';
+import { parkedWrites } from '../../store/parked.ts';
 import type { Advance, PartitionPosition } from '../../store/partitions.ts';
 import { fence } from '../../store/partitions.ts';
+import { timerWrites } from '../../store/timers.ts';
 import { type PackedRecords, readRecord, unpackRecords } from '../inputs/log-input.ts';
 import { deliver } from '../turns/deliver.ts';
 import { runTurns } from '../turns/run-turns.ts';
 import type { Surroundings } from '../turns/surroundings.ts';
 import { CommitPlan } from './commit-plan.ts';
-import { commitStatements } from './commit-statements.ts';
 import type { EntryCache } from './entry-cache.ts';
 import { collectEntryWrites, rememberEntries } from './entry-writes.ts';
 
@@ -23,15 +30,15 @@ export interface BatchServices {
 
 /** One batch, across all of a worker's partitions: its turns and its one commit. */
 export class Batch {
-  readonly plan: CommitPlan;
+  readonly plan = new CommitPlan();
   readonly #services: BatchServices;
   readonly #positions: Map<number, PartitionPosition>;
   readonly #around: Surroundings;
   readonly #advances = new Map<number, Advance>();
+  #mailRemoval: Statement[] = [];
   readonly #startedAt = preciseNow();
 
   constructor(services: BatchServices, positions: Map<number, PartitionPosition>, around: Surroundings) {
-    this.plan = new CommitPlan(services.config.partitions);
     this.#services = services;
     this.#positions = positions;
     this.#around = around;
@@ -54,6 +61,12 @@ export class Batch {
   /** The newest accept time among the records that this batch has read there. */
   reachedAt(partition: number): number {
     return this.#advances.get(partition)?.reachedAt ?? 0;
+  }
+
+  async readMail(partitions: readonly number[], messageCount: number): Promise<Item[]> {
+    const { items, removal } = await takeMail(this.#services.db, partitions, messageCount);
+    this.#mailRemoval = removal;
+    return items;
   }
 
   /** Skips records that were committed already, by a former owner or by a commit whose answer was lost. */
@@ -83,9 +96,21 @@ export class Batch {
     const { plan } = this;
     const { now } = this.#around;
     const runs = await runTurns(db, cache, items, plan, (item, turn) => deliver(item, turn, this.#around));
-    const writes = collectEntryWrites(runs, plan.traces);
+    const writes = collectEntryWrites(runs, plan.traces, this.#advances);
+    const mail = posting(plan.mail, config.partitions);
     const fenced = fence([...this.#advances.values()]);
-    const statements = [fenced.statement, ...commitStatements(plan, writes, this.#advances, now)];
+    const statements = [
+      fenced.statement,
+      ...entryWrites(writes),
+      ...changeWrites(writes.changes, now),
+      ...outcomeWrites([...plan.outcomes.values()]),
+      ...this.#mailRemoval,
+      ...mail.statements,
+      ...timerWrites(plan),
+      ...effectWrites(plan, now),
+      ...parkedWrites(plan),
+      ...deadLetterWrites(plan.deadLetters, now),
+    ];
     // Last, because channels are the only rows that other workers may be waiting for.
     const publishing = plan.frames.statement(config.channelHistory, now);
     const results = await db.batch(publishing ? [...statements, publishing] : statements);
@@ -97,7 +122,7 @@ export class Batch {
         outcomes: plan.outcomeHints,
         frames: plan.frames.frames(results[statements.length] ?? []),
         changes: [...new Set(writes.changes.flatMap(({ sources }) => sources))],
-        mail: [...plan.mail.keys()],
+        mail: mail.partitions,
       },
       spans: plan.traces.spans(ids, this.#startedAt, preciseNow(), items.length),
     };

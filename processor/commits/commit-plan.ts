@@ -1,38 +1,21 @@
 import { getOrCreate } from '../../platform/maps.ts';
 import { MeasurementBuffer } from '../../platform/telemetry/measurements.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
-import { partitionOf } from '../../protocol/partitioner.ts';
 import { isSampled, traceIdOf } from '../../protocol/traceparent.ts';
 import { FrameBuilder } from '../../store/channels.ts';
+import type { DeadLetterWrite } from '../../store/dead-letters.ts';
 import type { Delivery, Failure, Item } from '../../store/delivery.ts';
 import type { OutcomeHint } from '../../store/hints.ts';
 import type { OutcomeWrite } from '../../store/outcomes.ts';
+import type { TimerWrite } from '../../store/timers.ts';
 import { BatchTraces } from './batch-traces.ts';
-
-export interface TimerWrite {
-  actor: string;
-  name: string;
-  partition: number;
-  dueAt: number;
-  delivery?: Delivery;
-}
-
-export interface DeadLetterWrite {
-  partition: number;
-  failure: Failure;
-  delivery?: Delivery;
-  raw?: Uint8Array;
-}
 
 /** All that one batch will commit besides its entries, and what it will tell others afterwards. */
 export class CommitPlan {
   readonly outcomes = new Map<string, OutcomeWrite>();
   readonly outcomeHints: OutcomeHint[] = [];
-  readonly mail = new Map<number, Delivery[]>();
-  readonly consumedMail: { partition: number; sequence: number }[] = [];
-  /** By actor and name. Null cancels. */
+  readonly mail: Delivery[] = [];
   readonly timers = new Map<string, Map<string, TimerWrite | null>>();
-  /** The actors whose deferred timers are due again. */
   readonly restoredTimers: string[] = [];
   readonly forgottenActors: string[] = [];
   readonly startedEffects: { partition: number; delivery: Delivery }[] = [];
@@ -46,11 +29,6 @@ export class CommitPlan {
   readonly measurements = new MeasurementBuffer();
   /** Counts by actor type and status. */
   readonly endings = new Map<string, Record<string, number>>();
-  readonly #partitionCount: number;
-
-  constructor(partitionCount: number) {
-    this.#partitionCount = partitionCount;
-  }
 
   settle(item: Item, outcome: Outcome, ownSpan?: string): void {
     const { delivery, partition } = item;
@@ -84,10 +62,6 @@ export class CommitPlan {
 
   unpark(sequence: number): void {
     this.unparked.push(sequence);
-  }
-
-  send(delivery: Delivery): void {
-    getOrCreate(this.mail, partitionOf(delivery.key, this.#partitionCount), () => []).push(delivery);
   }
 
   setTimer(timer: TimerWrite): void {

@@ -1,27 +1,15 @@
-// Turns what a batch's actors changed into rows for hubbub.entries and for the outbox.
+// Turns what a batch's actors changed into rows of entries and of the outbox.
+
 import { getOrCreate } from '../../platform/maps.ts';
 import { encode } from '../../protocol/codec.ts';
-import type { ChangesBody, StoredChange } from '../../store/changes.ts';
-import { STATE, sourceName, splitName } from '../../store/entries.ts';
-import { CONTROL } from '../turns/control.ts';
+import type { ChangesBody, ChangesRow, StoredChange } from '../../store/changes.ts';
+import type { EntryWrite } from '../../store/entries.ts';
+import { CONTROL, STATE, sourceName, splitName } from '../../store/entries.ts';
+import type { Advance } from '../../store/partitions.ts';
 import type { ActorRun } from '../turns/run-turns.ts';
 import { isNote } from '../turns/turn.ts';
 import type { BatchTraces } from './batch-traces.ts';
 import type { EntryCache } from './entry-cache.ts';
-
-export interface EntryWrite {
-  actor: string;
-  entry: string;
-  value: Buffer | null;
-}
-
-export interface ChangesRow {
-  partition: number;
-  oldestAcceptedAt: number;
-  changeCount: number;
-  sources: string[];
-  body: Buffer;
-}
 
 export interface EntryWrites {
   inserts: EntryWrite[];
@@ -36,7 +24,7 @@ interface PartitionChanges {
 }
 
 function packChanges(
-  partition: number,
+  { partition, commitNumber }: Advance,
   { oldestAcceptedAt, bySource }: PartitionChanges,
   traces: BatchTraces,
 ): ChangesRow {
@@ -46,11 +34,22 @@ function packChanges(
     body[source] = { changes: encode(changes), traceparents: traces.parentsOf(partition, source) };
     changeCount += changes.length;
   }
-  return { partition, oldestAcceptedAt, changeCount, sources: [...bySource.keys()], body: encode(body) };
+  return {
+    partition,
+    commitNumber: commitNumber + 1,
+    oldestAcceptedAt,
+    changeCount,
+    sources: [...bySource.keys()],
+    body: encode(body),
+  };
 }
 
 /** An entry that many turns changed is written once. */
-export function collectEntryWrites(runs: readonly ActorRun[], traces: BatchTraces): EntryWrites {
+export function collectEntryWrites(
+  runs: readonly ActorRun[],
+  traces: BatchTraces,
+  advances: ReadonlyMap<number, Advance>,
+): EntryWrites {
   const writes: EntryWrites = { inserts: [], updates: [], deletes: [], changes: [] };
   const byPartition = new Map<number, PartitionChanges>();
   for (const { entries, partition, items } of runs) {
@@ -76,7 +75,8 @@ export function collectEntryWrites(runs: readonly ActorRun[], traces: BatchTrace
       ]);
     }
   }
-  for (const [partition, changed] of byPartition) writes.changes.push(packChanges(partition, changed, traces));
+  for (const [partition, changed] of byPartition)
+    writes.changes.push(packChanges(advances.get(partition) as Advance, changed, traces));
   return writes;
 }
 

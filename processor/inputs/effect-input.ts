@@ -2,7 +2,7 @@ import { storableText } from '../../platform/database/columns.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
 import { type Delivery, effectName, type Item, type ResultPayload } from '../../store/delivery.ts';
-import { LONGEST_BACKOFF_MS } from '../../store/effects.ts';
+import { LONGEST_BACKOFF_MS, loadOpenJobs } from '../../store/effects.ts';
 import type { CommitPlan } from '../commits/commit-plan.ts';
 import { type Attempt, TIMEOUT } from '../effects/call-effect.ts';
 import type { EffectTable } from '../effects/effect-runner.ts';
@@ -32,11 +32,10 @@ export async function readAttempts(
   plan: CommitPlan,
 ): Promise<Item[]> {
   if (attempts.length === 0) return [];
-  const rows = await sql.query<{ id: string; failures: number; hasActor: boolean }>(
-    'select id, failures, actor is not null as "hasActor" from hubbub.effects where id = any($1::text[])',
-    [attempts.map(({ job }) => job.delivery.id)],
+  const open = await loadOpenJobs(
+    sql,
+    attempts.map(({ job }) => job.delivery.id),
   );
-  const open = new Map(rows.map((row) => [row.id, row]));
 
   return attempts.flatMap((attempt): Item[] => {
     const { delivery, partition, failures } = attempt.job;

@@ -1,22 +1,19 @@
 import type { Sql } from '../../platform/database/database.ts';
-import { prepared } from '../../platform/database/prepared.ts';
 import { groupBy } from '../../platform/maps.ts';
 import { decode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
-import { DEFERRED, type Delivery, type Item, RESUME_TIMER } from '../../store/delivery.ts';
-import { loadEntries, splitName } from '../../store/entries.ts';
-import { CONTROL, controlFrom } from '../turns/control.ts';
+import { orphanDeadLetters } from '../../store/dead-letters.ts';
+import type { Delivery, Item } from '../../store/delivery.ts';
+import { CONTROL, loadEntries, splitName } from '../../store/entries.ts';
+import { listEntries } from '../../store/entry-scans.ts';
+import { loadParked } from '../../store/parked.ts';
+import type { TimerRow } from '../../store/timers.ts';
+import { loadDueTimers, RESUME_TIMER } from '../../store/timers.ts';
+import { controlFrom } from '../turns/control.ts';
 
 const TIMERS_PER_BATCH = 2000;
 const RESUMED_ROWS_PER_BATCH = 4000;
 const MAX_PARKED_PAGE = 500;
-
-interface TimerRow {
-  actor: string;
-  name: string;
-  partition: number;
-  delivery: Buffer;
-}
 
 export interface DueTimers {
   /** Parked messages and their `resume`. They go before everything else in the batch. */
@@ -24,36 +21,6 @@ export interface DueTimers {
   fired: Item[];
   /** When to look again. */
   nextDueAt: number;
-}
-
-/** This owner may have the code that the last one lacked. */
-export async function resumeAllParked(sql: Sql, partitions: readonly number[]): Promise<void> {
-  await sql.query(
-    `insert into hubbub.timers select actor, $2::text, partition, 0, ''::bytea from (
-       select actor, partition from hubbub.parked where partition = any($1::smallint[])
-       union select actor, partition from hubbub.timers where partition = any($1::smallint[]) and due_at >= ${DEFERRED}
-     ) waiting on conflict do nothing`,
-    [partitions, RESUME_TIMER],
-  );
-}
-
-async function loadPages<Row extends { actor: string }>(sql: Sql, actors: string[], select: string, pageSize: number) {
-  if (actors.length === 0) return new Map<string, Row[]>();
-  const rows = await sql.query<Row>(
-    `select page.* from unnest($1::text[]) as resumed(actor), lateral (${select} limit $2) page`,
-    [actors, pageSize],
-  );
-  return groupBy(rows, (row) => row.actor);
-}
-
-/** Outside the commit, since it may be repeated: no turn of an actor runs until its deletion has ended. */
-async function orphanDeadLetters(sql: Sql, actors: string[]): Promise<void> {
-  if (actors.length === 0) return;
-  await sql.query(
-    `update hubbub.dead_letters set is_orphan = true
-     where actor_key = any($1::text[]) and actor_type || '/' || actor_key = any($2::text[]) and not is_orphan`,
-    [actors.map((actor) => splitName(actor)[1]), actors],
-  );
 }
 
 async function loadResumed(sql: Sql, timers: readonly TimerRow[], share: number, now: number): Promise<Item[]> {
@@ -67,18 +34,12 @@ async function loadResumed(sql: Sql, timers: readonly TimerRow[], share: number,
     timers.filter((_, index) => controlFrom(controls[index]).deleting).map(({ actor }) => actor),
   );
   await orphanDeadLetters(sql, [...deleting]);
-  const purges = await loadPages<{ actor: string; entry: string; value: Buffer }>(
-    sql,
-    [...deleting],
-    `select actor, entry, value from hubbub.entries where actor = resumed.actor and entry <> '${CONTROL}' order by entry`,
-    pageSize,
+  const purges = groupBy(
+    deleting.size > 0 ? await listEntries(sql, [...deleting], { limit: pageSize }) : [],
+    (row) => row.actor,
   );
-  const parked = await loadPages<{ actor: string; sequence: number; delivery: Buffer }>(
-    sql,
-    timers.map(({ actor }) => actor).filter((actor) => !deleting.has(actor)),
-    'select actor, sequence, delivery from hubbub.parked where actor = resumed.actor order by urgent desc, sequence',
-    Math.min(pageSize, MAX_PARKED_PAGE),
-  );
+  const living = timers.map(({ actor }) => actor).filter((actor) => !deleting.has(actor));
+  const parked = groupBy(await loadParked(sql, living, Math.min(pageSize, MAX_PARKED_PAGE)), (row) => row.actor);
 
   return timers.flatMap(({ actor, partition }): Item[] => {
     const [type, key] = splitName(actor);
@@ -105,18 +66,7 @@ export async function readTimers(
   share: number,
   now: number,
 ): Promise<DueTimers> {
-  // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
-  const rows = await db.query<TimerRow & { dueAt: number }>(
-    prepared(`select timer.* from unnest($1::smallint[], $2::bigint[]) as owned(partition, horizon), lateral (
-       (select actor, name, partition, due_at as "dueAt", delivery from hubbub.timers
-        where partition = owned.partition and due_at <= horizon order by due_at limit $3)
-       union all
-       (select actor, name, partition, due_at, null from hubbub.timers
-        where partition = owned.partition and due_at > horizon order by due_at limit 1)) timer
-     order by "dueAt"`),
-    [partitions, horizons, Math.ceil((share * TIMERS_PER_BATCH) / partitions.length)],
-  );
-  const due = rows.filter(({ delivery }) => delivery !== null);
+  const { due, nextDueAt } = await loadDueTimers(db, partitions, horizons, share * TIMERS_PER_BATCH);
   return {
     resumed: await loadResumed(
       db,
@@ -132,6 +82,6 @@ export async function readTimers(
         from: 'timer',
         timer: { name, dueAt },
       })),
-    nextDueAt: rows[0]?.dueAt ?? Number.POSITIVE_INFINITY,
+    nextDueAt,
   };
 }

@@ -1,7 +1,5 @@
-import { packEntry, unpackEntry } from '../../store/entries.ts';
+import { CONTROL, packEntry, unpackEntry } from '../../store/entries.ts';
 import type { Turn } from './turn.ts';
-
-export const CONTROL = '$control';
 
 /** Why an actor's messages must wait. It is stored only while there is a reason. */
 export interface Control {

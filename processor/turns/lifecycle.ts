@@ -1,7 +1,8 @@
 // The engine's own steps on an actor: timers, holds and deletion.
 
-import { DEFERRED, type Delivery, EXPIRE_TIMER, type Item, RESUME_TIMER } from '../../store/delivery.ts';
+import type { Delivery, Item } from '../../store/delivery.ts';
 import { STATE } from '../../store/entries.ts';
+import { DEFERRED, EXPIRE_TIMER, RESUME_TIMER } from '../../store/timers.ts';
 import { changeControl, readControl } from './control.ts';
 import type { Turn } from './turn.ts';
 

@@ -1,5 +1,5 @@
 import type { ActorContext, Entries } from '../../api/actor-context.ts';
-import type { ActorType, Source } from '../../api/actor-type.ts';
+import type { ActorType } from '../../api/actor-type.ts';
 import { remedyFor } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
 import { DefinitionError } from '../../platform/errors.ts';
@@ -8,8 +8,10 @@ import { type Caller, ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
 import { findFault, keyProblem } from '../../protocol/plain-data.ts';
 import type { ChannelEvent } from '../../store/channels.ts';
-import { type Delivery, EXPIRE_TIMER, type Item } from '../../store/delivery.ts';
+import type { Delivery, Item } from '../../store/delivery.ts';
+import type { Source } from '../../store/entries.ts';
 import { entryName, packEntry, STATE, unpackEntry, versionOf } from '../../store/entries.ts';
+import { EXPIRE_TIMER } from '../../store/timers.ts';
 import { MAX_BATCH_WEIGHT } from '../commits/batch-budget.ts';
 import { webhookBody } from '../effects/webhooks.ts';
 import { changeControl } from './control.ts';
@@ -136,7 +138,7 @@ export class TurnContext implements ActorContext {
       );
     }
     const delivery = this.#message('send', actor, key, message, payload);
-    this.#turn.intend((plan) => plan.send(delivery));
+    this.#turn.intend((plan) => plan.mail.push(delivery));
   }
 
   setTimer(name: string, dueAt: number, message: string, payload: unknown): void {

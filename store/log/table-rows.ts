@@ -98,3 +98,14 @@ export async function deleteRowsBefore(db: Sql, offsets: readonly number[]): Pro
     [offsets],
   );
 }
+
+/** A node that ran on while its database was restored leaves a gap before what it appended next. */
+export async function findUnappliedOffsets(sql: Sql, ends: readonly number[]): Promise<number[]> {
+  const rows = await sql.query<{ offset: number | null }>(
+    `select (select greatest(first_offset, next_offset) from hubbub.log
+       where partition = p.partition and first_offset + record_count > next_offset order by first_offset limit 1) as "offset"
+     from hubbub.partitions p order by partition`,
+  );
+  return rows.map(({ offset }, partition) => offset ?? ends[partition] ?? 0);
+}
+

@@ -72,6 +72,6 @@ export async function checkModel(db, { events, rebuiltCopy, hasSteppedClocks }) 
   );
   expect(await db.query('select from hubbub.parked union all select from hubbub.timers')).toEqual([]);
   expect(await listCopies(db)).toMatchObject([
-    { live: true, behindSince: null, ...(rebuiltCopy && { id: rebuiltCopy }) },
+    { live: true, isBehind: false, ...(rebuiltCopy && { id: rebuiltCopy }) },
   ]);
 }
