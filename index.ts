@@ -7,7 +7,6 @@ export {
   defineBatchedEffect,
   defineEffect,
   type Effect,
-  type EffectFailure,
   type EffectRequest,
   FinalError,
 } from './api/define-effect.ts';
@@ -48,5 +47,6 @@ export { Problem, problem } from './protocol/errors.ts';
 export { rootIdOf } from './protocol/ids.ts';
 export { findFault } from './protocol/plain-data.ts';
 export type { ChannelEvent } from './store/channels.ts';
+export type { EffectFailure } from './store/delivery.ts';
 export { readSource, type Source } from './store/entries.ts';
 export type { Page, View } from './store/view.ts';

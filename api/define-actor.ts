@@ -1,5 +1,6 @@
 import type { Static } from 'typebox';
 import { compileCheck } from '../platform/schema.ts';
+import type { EffectFailure } from '../store/delivery.ts';
 import type { Source } from '../store/entries.ts';
 import { STATE } from '../store/entries.ts';
 import type {
@@ -14,7 +15,7 @@ import type {
 } from './actor-context.ts';
 import type { ActorType, Addressed, MessageType, Senders } from './actor-type.ts';
 import { checkDefinition } from './check-definition.ts';
-import type { Effect, EffectFailure } from './define-effect.ts';
+import type { Effect } from './define-effect.ts';
 import type { EndingIn, Upgrades } from './upgrades.ts';
 import { sourceOf } from './upgrades.ts';
 

@@ -27,11 +27,6 @@ export interface Effect<Input, Result> extends Required<EffectOptions> {
   readonly runAll: (requests: EffectRequest<Input>[], signal: AbortSignal) => Promise<(Result | Error)[]>;
 }
 
-export interface EffectFailure {
-  message: string;
-  timedOut: boolean;
-}
-
 /** Thrown by an effect when trying again cannot help. */
 export class FinalError extends Error {
   override name = 'FinalError';

@@ -1,15 +1,21 @@
 import type { Redis } from 'ioredis';
-import type { TokenClaims } from '../ingress/http/tokens.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database, Sql } from '../platform/database/database.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
-import type { Caller } from '../protocol/envelope.ts';
+import type { Caller, Role } from '../protocol/envelope.ts';
 import type { Ids } from '../protocol/ids.ts';
 import type { Source } from '../store/entries.ts';
 import type { Views } from '../store/view.ts';
 import type { Addressed } from './actor-type.ts';
+
+export interface TokenClaims extends Record<string, unknown> {
+  sub: string;
+  name?: string;
+  picture?: string;
+  roles?: readonly Role[];
+}
 
 /** Work that is refused before writes in general, the least important first. */
 export type MinorWork = 'views' | 'deepPages' | 'likes';

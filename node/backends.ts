@@ -1,7 +1,7 @@
 // Opens the outside world that the environment names: database, log, shared tier and workers.
 
-import type { Redis } from 'ioredis';
 import type { App } from '../api/app.ts';
+import type { Stores } from '../operations/services.ts';
 import type { Clock } from '../platform/clock.ts';
 import { type ConnectionBudget, shareConnections } from '../platform/database/connection-budget.ts';
 import type { Database } from '../platform/database/database.ts';
@@ -19,7 +19,6 @@ import { holdSingleNodeLock } from '../platform/database/single-node-lock.ts';
 import type { Log } from '../platform/log/log.ts';
 import type { Environment } from '../platform/settings/environment.ts';
 import { openLocalTier } from '../platform/shared/local-tier.ts';
-import type { SharedTier } from '../platform/shared/shared-tier.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { PinnedWorker } from '../platform/workers/pinned-worker.ts';
@@ -34,13 +33,10 @@ import { WriteWatch } from '../store/write-watch.ts';
 import type { Cleanup } from './cleanup.ts';
 import type { WorkerSetup } from './worker-entry.ts';
 
-export interface Backends {
-  db: Database;
+export interface Backends extends Stores {
   clock: Clock;
   /** Without it, admin queries use `db`. */
   adminDb?: Database;
-  log: Log;
-  shared: SharedTier & { redis?: Redis };
   installation: Installation;
   /** Only on a node that writes to the database. */
   writes?: Pick<WriteWatch, 'refusal'>;

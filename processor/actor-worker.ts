@@ -4,7 +4,6 @@ import type { Clock } from '../platform/clock.ts';
 import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import { MeasurementBuffer } from '../platform/telemetry/measurements.ts';
-import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { Failure } from '../store/delivery.ts';

@@ -6,7 +6,6 @@ import { withDeadline } from '../platform/deadline.ts';
 import { toError } from '../platform/errors.ts';
 import type { SharedCache } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
-import type { StepReport } from '../platform/telemetry/telemetry.ts';
 import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
 import { type ListedCopy, listCopies, requestCopy, sourcesOf } from '../store/copies.ts';
 import { packHints } from '../store/hints.ts';

@@ -1,10 +1,10 @@
 import { gatherMs } from '../platform/gather.ts';
 import { Pump } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
-import { relayReport, type Telemetry } from '../platform/telemetry/telemetry.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartStepper } from '../platform/workers/worker.ts';
-import { onHint } from '../store/hints.ts';
+import { onHint, relayReport } from '../store/hints.ts';
 import type { ProjectorInput, ProjectorResult } from './projection-worker.ts';
 
 const POLL_EVERY_MS = 500;

@@ -1,4 +1,3 @@
-import type { EffectFailure } from '../api/define-effect.ts';
 import type { Envelope } from '../protocol/envelope.ts';
 import { decodeEnvelope } from '../protocol/envelope.ts';
 import type { FailureCode } from '../protocol/errors.ts';
@@ -15,6 +14,11 @@ export interface Delivery extends Envelope {
   isOrphan?: boolean;
   /** Set on an effect that is called again after its `failed` has run, which must not run a second time. */
   hasFailed?: boolean;
+}
+
+export interface EffectFailure {
+  message: string;
+  timedOut: boolean;
 }
 
 export interface ResultPayload {

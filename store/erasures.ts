@@ -1,5 +1,8 @@
 // hubbub.erasures: one row for each request to erase a user.
 
+import { storableText } from '../platform/database/columns.ts';
+import type { Database, Sql, Statement } from '../platform/database/database.ts';
+
 export const STEPS = ['queued', 'log', 'actors', 'projections', 'caches', 'finished'] as const;
 export type ErasureStep = (typeof STEPS)[number];
 
@@ -35,7 +38,12 @@ export function loadUnfinishedErasures(sql: Sql, soundCount: number, stuckCount:
 }
 
 /** Without a step, it stays at the one that it has reached. */
-export async function noteErasure(sql: Sql, id: string, step: ErasureStep | undefined, problem?: string): Promise<void> {
+export async function noteErasure(
+  sql: Sql,
+  id: string,
+  step: ErasureStep | undefined,
+  problem?: string,
+): Promise<void> {
   await sql.query(
     `update hubbub.erasures set step = coalesce($2, step), problem = $3
      where id = $1 and finished_at is null and (step, problem) is distinct from (coalesce($2, step), $3)`,

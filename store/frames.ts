@@ -1,7 +1,8 @@
 // hubbub.frames: forgetting channels' history.
+
 import { HOUR_MS } from '../platform/clock.ts';
 import { deleteSome } from '../platform/database/bulk.ts';
-import type { Sql } from '../platform/database/database.ts';
+import type { Database, Sql } from '../platform/database/database.ts';
 
 const KEPT_MS = 24 * HOUR_MS;
 const ROWS_PER_STEP = 5000;

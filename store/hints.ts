@@ -1,4 +1,7 @@
 import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Measurement } from '../platform/telemetry/measurements.ts';
+import type { SpanRecord } from '../platform/telemetry/spans.ts';
+import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { asBuffer, decode, detach, encode } from '../protocol/codec.ts';
 import type { Outcome } from '../protocol/envelope.ts';
 import type { Frame } from './channels.ts';
@@ -44,4 +47,17 @@ export function onHint<Topic extends keyof Hints>(
   return bus.subscribe(topic, (payload) => {
     if (isWanted()) listener(decode(payload));
   });
+}
+
+/** What a worker hands to the main thread after a step. */
+export interface StepReport {
+  hints: PackedHints;
+  spans: SpanRecord[];
+  measurements: Measurement[];
+}
+
+export function relayReport(report: StepReport, bus: Bus, { tracing, metrics }: Telemetry): void {
+  publishHints(bus, report.hints);
+  tracing.record(report.spans);
+  for (const measurement of report.measurements) metrics.measure(...measurement);
 }

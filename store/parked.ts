@@ -2,8 +2,8 @@
 
 import { bulkInsert, whereAny } from '../platform/database/bulk.ts';
 import type { Sql, Statement } from '../platform/database/database.ts';
-import { encode } from '../protocol/codec.ts';
-import type { Item } from './delivery.ts';
+import { detach, encode } from '../protocol/codec.ts';
+import type { Delivery, Item } from './delivery.ts';
 
 export interface ParkedWrites {
   parked: readonly { item: Item; actor: string; isUrgent: boolean }[];

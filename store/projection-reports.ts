@@ -57,4 +57,3 @@ export async function dropDriftSamples(db: Sql): Promise<void> {
      where drift <> '[]'`,
   );
 }
-

@@ -1,4 +1,7 @@
 // hubbub.restoring: it exists while a restore is unfinished, and names the export once its tables are loaded.
+import type { Database, Sql } from '../platform/database/database.ts';
+import { StartupError } from '../platform/startup-error.ts';
+import { loadMigrationVersions, prepareSchemas } from './migrate.ts';
 
 const notEmpty = () =>
   new StartupError(

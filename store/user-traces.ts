@@ -1,5 +1,11 @@
 // Finds a user in the messages that wait outside actors. SQL narrows by bytes, and the decoded message decides.
 
+import type { Sql } from '../platform/database/database.ts';
+import { decode, packedRun } from '../protocol/codec.ts';
+import type { Delivery } from './delivery.ts';
+import { splitName } from './entries.ts';
+import type { Erasure } from './erasures.ts';
+
 const ROWS_PER_STEP = 200;
 const ID_COLUMNS = { parked: 'sequence', effects: 'id', dead_letters: 'id' };
 export type DeliveryTable = keyof typeof ID_COLUMNS;
@@ -12,7 +18,11 @@ export interface Found {
 }
 
 /** The rows that hold the user's id, or the key of one of their actors, a few at a time. */
-export async function* findMentions(sql: Sql, table: DeliveryTable, { userId, actors }: Erasure): AsyncGenerator<Found[]> {
+export async function* findMentions(
+  sql: Sql,
+  table: DeliveryTable,
+  { userId, actors }: Erasure,
+): AsyncGenerator<Found[]> {
   const marks = [packedRun(userId), ...actors.map((actor) => packedRun('key', splitName(actor)[1]))];
   const id = ID_COLUMNS[table];
   for (let after: Found['id'] | undefined = 0; after !== undefined; ) {

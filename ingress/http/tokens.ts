@@ -1,9 +1,10 @@
 import { createDecoder, createSigner } from 'fast-jwt';
 import { LRUCache } from 'lru-cache';
+import type { TokenClaims } from '../../api/node-services.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { JwksConfig } from '../../platform/settings/engine-config.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
-import { type Caller, MAX_USER_ID_BYTES, ROLES, type Role } from '../../protocol/envelope.ts';
+import { type Caller, MAX_USER_ID_BYTES, ROLES } from '../../protocol/envelope.ts';
 import { problem } from '../../protocol/errors.ts';
 import { keyProblem } from '../../protocol/plain-data.ts';
 import { checkClaimPaths, readProviderClaims } from './provider-claims.ts';
@@ -19,13 +20,6 @@ export interface Identity {
   caller: Caller;
   claims: Claims;
   expiresAt: number;
-}
-
-export interface TokenClaims extends Claims {
-  sub: string;
-  name?: string;
-  picture?: string;
-  roles?: readonly Role[];
 }
 
 /** What an adopter's backend does for each user. */

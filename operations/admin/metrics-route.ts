@@ -1,14 +1,16 @@
 // GET /metrics, and the figures that have to be fetched for each scrape.
+
 import type { FastifyInstance } from 'fastify';
 import type { Redis } from 'ioredis';
 import type { App } from '../../api/app.ts';
 import { checkAllowed, identify } from '../../ingress/http/access.ts';
 import type { Tokens } from '../../ingress/http/tokens.ts';
-import type { Backends } from '../../node/backends.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { withDeadline } from '../../platform/deadline.ts';
 import type { Metrics, Sample } from '../../platform/telemetry/metrics.ts';
 import type { ProjectionStatus } from '../../projections/status.ts';
+import type { WriteWatch } from '../../store/write-watch.ts';
+import type { Stores } from '../services.ts';
 import type { BacklogWatch } from './backlog-watch.ts';
 import { hasMetricsToken } from './metrics-token.ts';
 import { loadStatus } from './status.ts';
@@ -17,7 +19,7 @@ const LONGEST_WAIT_MS = 3000;
 
 interface MetricsServices {
   app: App;
-  backends: Backends;
+  backends: Stores & { writes?: Pick<WriteWatch, 'refusal'> };
   backlogs: BacklogWatch;
   tokens: Tokens;
   secrets: readonly string[];

@@ -5,7 +5,8 @@ import type { Database, Sql } from '../../platform/database/database.ts';
 import type { KafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import type { Log } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { loadInstallation } from '../../store/installation.ts';
+import { loadInstallation, moveToLog } from '../../store/installation.ts';
+import { findUnappliedOffsets } from '../../store/log/table-rows.ts';
 import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { loadLogPositions } from '../../store/partitions.ts';
 

@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import { checkAllowed, identify } from '../../ingress/http/access.ts';
 import type { Tokens } from '../../ingress/http/tokens.ts';
-import type { Backends } from '../../node/backends.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import { problem } from '../../protocol/errors.ts';
+import type { Stores } from '../services.ts';
 import { dump } from './dump.ts';
 
 /** The snapshot ends at the disk's pace, not the client's. The file has no name, so no crash leaves it behind. */
-async function spool({ db, log }: Backends): Promise<FileHandle> {
+async function spool({ db, log }: Stores): Promise<FileHandle> {
   const path = join(tmpdir(), `hubbub-export-${randomUUID()}`);
   const file = await open(path, 'wx+', 0o600);
   try {
@@ -25,7 +25,7 @@ async function spool({ db, log }: Backends): Promise<FileHandle> {
   }
 }
 
-export function serveExport(server: FastifyInstance, backends: Backends, tokens: Tokens, logger: Logger): void {
+export function serveExport(server: FastifyInstance, backends: Stores, tokens: Tokens, logger: Logger): void {
   let isSpooling = false;
   const schema = {
     summary: 'Download an export of everything, as gzipped JSON Lines',

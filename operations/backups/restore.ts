@@ -2,7 +2,7 @@
 
 import type { App } from '../../api/app.ts';
 import { runAll } from '../../platform/database/bulk.ts';
-import type { Database, Sql } from '../../platform/database/database.ts';
+import type { Database } from '../../platform/database/database.ts';
 import type { Log, NewRecord } from '../../platform/log/log.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { TurnMarker } from '../../platform/workers/turn-marker.ts';
@@ -11,14 +11,9 @@ import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import { ensureLiveCopies, listCopies } from '../../store/copies.ts';
 import { checkLog, installationStatements, loadInstallation } from '../../store/installation.ts';
-import {
-  engineMigrations,
-  latestVersionOf,
-  loadMigrationVersions,
-  migrateWithin,
-  prepareSchemas,
-} from '../../store/migrate.ts';
+import { engineMigrations, latestVersionOf, migrateWithin, prepareSchemas } from '../../store/migrate.ts';
 import { repartition } from '../../store/repartition.ts';
+import { beginRestore, claimTables, finishRestore, hasInstallation } from '../../store/restoring.ts';
 import { type Header, readExport } from './export-file.ts';
 import { loadTables } from './load-tables.ts';
 

@@ -1,5 +1,4 @@
 import type { Redis } from 'ioredis';
-import type { Database, Sql } from '../../platform/database/database.ts';
 import { toError } from '../../platform/errors.ts';
 
 /** An outdated page is never served, but would lie there for a minute. Gives the reason if Redis fails. */

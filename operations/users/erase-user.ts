@@ -1,23 +1,32 @@
 // The steps of one erasure. Each can be repeated, so after any failure the erasure simply starts again.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { NodeOptions } from '../../node/node.ts';
-import { groupBy } from '../../platform/maps.ts';
+import type { App } from '../../api/app.ts';
+import type { Clock } from '../../platform/clock.ts';
 import { barrier, ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
 import { detach, encode } from '../../protocol/codec.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId, newEnvelopeId } from '../../protocol/ids.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
+import { hasChangesUpTo } from '../../store/changes.ts';
+import { deleteChannels } from '../../store/channel-versions.ts';
+import { listCopies } from '../../store/copies.ts';
 import type { Delivery } from '../../store/delivery.ts';
 import { splitName } from '../../store/entries.ts';
 import type { EntryPlace } from '../../store/entry-scans.ts';
+import type { Erasure, ErasureStep } from '../../store/erasures.ts';
+import { finishErasure, noteErasure, ownActorsWrite } from '../../store/erasures.ts';
+import { dropHistory } from '../../store/frames.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
+import { findLastMail, posting } from '../../store/mail.ts';
 import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
-import { loadPositions } from '../../store/partitions.ts';
+import { loadHeads, loadPositions } from '../../store/partitions.ts';
+import { dropDriftSamples } from '../../store/projection-reports.ts';
 import { resampleTables } from '../../store/statistics.ts';
-import { loadHeads } from '../../store/partitions.ts';
-import { dropCachedPages, dropHistory, isProjected } from './cached-pages.ts';
-import { type Erasure, eraseWaiting, findUnsettled } from './erase-waiting.ts';
+import { findUnsettled } from '../../store/user-traces.ts';
+import type { Stores } from '../services.ts';
+import { dropCachedPages } from './cached-pages.ts';
+import { eraseWaiting } from './erase-waiting.ts';
 import { findUserEntries, type Match, START } from './find-user.ts';
 
 const FIRST_WAIT_MS = 25;
@@ -26,7 +35,11 @@ const LONGEST_WAIT_MS = 1000;
 const QUICK_ROUNDS = 8;
 const SLOW_ROUND_MS = 60_000;
 
-export type ErasureServices = Pick<NodeOptions, 'app' | 'backends' | 'clock'>;
+export interface ErasureServices {
+  app: App;
+  backends: Stores;
+  clock: Clock;
+}
 
 interface Run extends ErasureServices {
   erasure: Erasure;
@@ -154,7 +167,9 @@ export async function eraseUser(run: Run): Promise<void> {
   const heads = await loadHeads(db);
   await until(run, async () => {
     if (await hasChangesUpTo(db, heads)) return false;
-    return !(await listCopies(db)).some(({ projection, live, abandoned }) => live && abandoned && app.projections.has(projection));
+    return !(await listCopies(db)).some(
+      ({ projection, live, abandoned }) => live && abandoned && app.projections.has(projection),
+    );
   });
   await dropDriftSamples(db);
   await dropHistory(db, erasure.userId);

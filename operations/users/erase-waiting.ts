@@ -2,14 +2,20 @@
 
 import type { App } from '../../api/app.ts';
 import { isHandledFailure } from '../../api/app.ts';
+import { runAll } from '../../platform/database/bulk.ts';
 import type { Database, Sql } from '../../platform/database/database.ts';
-import { groupBy } from '../../platform/maps.ts';
 import { ERASED } from '../../processor/turns/erasure-messages.ts';
-import { decode, detach, encode, packedRun } from '../../protocol/codec.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
+import { deleteDeadLetters, deleteRawLettersOf } from '../../store/dead-letters.ts';
 import type { Delivery, ResultPayload } from '../../store/delivery.ts';
 import { effectName } from '../../store/delivery.ts';
-import { actorName, splitName } from '../../store/entries.ts';
+import { deleteJobs } from '../../store/effects.ts';
+import { actorName } from '../../store/entries.ts';
+import type { Erasure } from '../../store/erasures.ts';
+import { posting } from '../../store/mail.ts';
+import { replaceParked } from '../../store/parked.ts';
+import type { DeliveryTable, Found } from '../../store/user-traces.ts';
+import { findMentions } from '../../store/user-traces.ts';
 
 function concerns({ id, userId, actors }: Erasure, delivery: Delivery): boolean {
   if (delivery.causedBy === id || delivery.message === ERASED) return false;
@@ -69,7 +75,13 @@ export async function eraseWaiting(db: Database, app: App, erasure: Erasure) {
 
   await deleteRawLettersOf(db, erasure.userId);
   // A parked row stays, because its actor counts it.
-  const parked = await sweep('parked', (tx, found) => replaceParked(tx, idsOf(found), found.map(({ delivery }) => blank(delivery))));
+  const parked = await sweep('parked', (tx, found) =>
+    replaceParked(
+      tx,
+      idsOf(found),
+      found.map(({ delivery }) => blank(delivery)),
+    ),
+  );
   const running = (await sweep('effects', (tx, found) => endEffects(tx, found, app.config.partitions))) ?? parked;
   const dead = await sweep('dead_letters', (tx, found) => deleteDeadLetters(tx, idsOf(found)));
   const waitsFor = dead

@@ -1,12 +1,13 @@
 // Runs the unfinished erasures on the node that owns partition 0. Two nodes at once would only repeat work.
 
-import type { NodeOptions } from '../../node/node.ts';
-import { storableText } from '../../platform/database/columns.ts';
 import { toError } from '../../platform/errors.ts';
 import { Pump } from '../../platform/pump.ts';
+import type { Telemetry } from '../../platform/telemetry/telemetry.ts';
 import type { Processor } from '../../processor/processor.ts';
+import type { Erasure } from '../../store/erasures.ts';
+import { loadUnfinishedErasures, noteErasure } from '../../store/erasures.ts';
+import type { ErasureServices } from './erase-user.ts';
 import { eraseUser } from './erase-user.ts';
-import type { Erasure } from './erase-waiting.ts';
 
 export const ERASURES_TOPIC = 'erasures';
 const POLL_EVERY_MS = 2000;
@@ -14,7 +15,10 @@ const POLL_EVERY_MS = 2000;
 const AT_ONCE = 4;
 const AT_MOST = 32;
 
-export function startEraser(options: NodeOptions, processor: Processor): () => Promise<void> {
+export function startEraser(
+  options: ErasureServices & { telemetry: Telemetry },
+  processor: Processor,
+): () => Promise<void> {
   const { db, shared } = options.backends;
   const { logger } = options.telemetry;
   const running = new Map<string, AbortController>();

@@ -108,4 +108,3 @@ export async function findUnappliedOffsets(sql: Sql, ends: readonly number[]): P
   );
   return rows.map(({ offset }, partition) => offset ?? ends[partition] ?? 0);
 }
-
