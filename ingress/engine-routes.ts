@@ -4,7 +4,7 @@ import type { ActorType } from '../api/actor-type.ts';
 import { defineRoute, defineWrite, type Route } from '../api/define-route.ts';
 import { Key } from '../platform/schema.ts';
 import { problem } from '../protocol/errors.ts';
-import { type EventPlace, type Ids, locateEvent } from '../protocol/ids.ts';
+import { type EventAddress, type Ids, locateEvent } from '../protocol/ids.ts';
 import { MAX_KEY_BYTES } from '../protocol/plain-data.ts';
 import { OutcomeSchema } from './http/openapi.ts';
 import type { FindOutcome } from './writes/find-outcome.ts';
@@ -18,7 +18,7 @@ export function outcomeRoute(findOutcome: FindOutcome, ids: Ids): Route {
     response: OutcomeSchema,
     async handle({ params: { eventId }, caller }) {
       if (!ids.isEventOf(eventId, caller.id)) throw problem('not_found', 'This caller sent no such event.');
-      const { status, result, error } = await findOutcome(locateEvent(eventId) as EventPlace);
+      const { status, result, error } = await findOutcome(locateEvent(eventId) as EventAddress);
       return { eventId, status, result, error };
     },
   });

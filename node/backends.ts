@@ -22,9 +22,9 @@ import { openLocalTier } from '../platform/shared/local-tier.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { PinnedWorker } from '../platform/workers/pinned-worker.ts';
-import type { StartStepper } from '../platform/workers/worker.ts';
-import type { ShardInput, ShardResult } from '../processor/actor-worker.ts';
-import type { ProjectorInput, ProjectorResult } from '../projections/projection-worker.ts';
+import type { StartWorker } from '../platform/workers/worker.ts';
+import type { ActorWorkerInput, ActorWorkerResult } from '../processor/actor-worker.ts';
+import type { ProjectionWorkerInput, ProjectionWorkerResult } from '../projections/projection-worker.ts';
 import { ensureLiveCopies } from '../store/copies.ts';
 import { claimInstallation, type Installation } from '../store/installation.ts';
 import { openTableLog } from '../store/log/table-log.ts';
@@ -42,8 +42,8 @@ export interface Backends extends Stores {
   writes?: Pick<WriteWatch, 'refusal'>;
   /** The most workers of each role that the database's connections allow. */
   maxWorkers?: number;
-  startShard: StartStepper<ShardInput, ShardResult>;
-  startProjector: StartStepper<ProjectorInput, ProjectorResult>;
+  startActorWorker: StartWorker<ActorWorkerInput, ActorWorkerResult>;
+  startProjectionWorker: StartWorker<ProjectionWorkerInput, ProjectionWorkerResult>;
   /** Resolves once the workers started so far have loaded the app. */
   workersReady(): Promise<unknown>;
 }
@@ -169,7 +169,7 @@ async function open(opening: Opening): Promise<Backends> {
 
   const workers: { ready(): Promise<unknown> }[] = [];
   const inWorker =
-    <Input, Result>(role: WorkerSetup['role']): StartStepper<Input, Result> =>
+    <Input, Result>(role: WorkerSetup['role']): StartWorker<Input, Result> =>
     (name, wake) => {
       const poolMemory = telemetry.metrics.pools.add(name);
       const worker = new PinnedWorker<WorkerSetup, Input, Result>({
@@ -194,8 +194,8 @@ async function open(opening: Opening): Promise<Backends> {
   return {
     ...{ db, adminDb, log, shared, installation, writes, maxWorkers },
     clock: time.now,
-    startShard: inWorker('processor'),
-    startProjector: inWorker('projections'),
+    startActorWorker: inWorker('processor'),
+    startProjectionWorker: inWorker('projections'),
     workersReady: () => Promise.all(workers.map((worker) => worker.ready())),
   };
 }

@@ -79,12 +79,12 @@ function whyNotReady({ roles, groups, backends }: NodeOptions, health: Health): 
 }
 
 function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFatal }: NodeOptions) {
-  const { db, log, startShard, startProjector } = backends;
+  const { db, log, startActorWorker, startProjectionWorker } = backends;
   const common = { bus: backends.shared.bus, telemetry };
   const within = (count: number) => Math.min(count, backends.maxWorkers ?? count);
   const names = [...app.projections.keys()];
   const projections = roles.includes('projections')
-    ? startProjections({ ...common, names, startProjector, workerCount: within(app.config.projectionWorkers) })
+    ? startProjections({ ...common, names, startProjectionWorker, workerCount: within(app.config.projectionWorkers) })
     : undefined;
   cleanup.add(() => projections?.stop());
   const processor = roles.includes('processor')
@@ -93,7 +93,7 @@ function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFat
         db,
         log,
         clock,
-        startShard,
+        startActorWorker,
         onFatal,
         workerCount: within(app.config.processorWorkers),
       })

@@ -11,14 +11,14 @@ import { createLogger } from '../platform/telemetry/logger.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { TaskReply, WorkerStart } from '../platform/workers/pinned-worker.ts';
 import { TurnMarker } from '../platform/workers/turn-marker.ts';
-import type { Stepper } from '../platform/workers/worker.ts';
+import type { StepWorker } from '../platform/workers/worker.ts';
 import { Ids } from '../protocol/ids.ts';
 import { loadApp } from './load-app.ts';
-import { createProjector, createShard } from './workers.ts';
+import { createActorWorker, createProjectionWorker } from './workers.ts';
 
 const BEAT_EVERY_MS = 500;
 /** The longest that a slow projection delays the others of its worker. */
-const PROJECTOR_PATIENCE_MS = 100;
+const PROJECTION_PATIENCE_MS = 100;
 
 export interface WorkerSetup {
   role: 'processor' | 'projections';
@@ -32,13 +32,13 @@ export interface WorkerSetup {
   idKey: string;
 }
 
-let stepper: Stepper<never, unknown> | undefined;
+let worker: StepWorker<never, unknown> | undefined;
 
 async function reply<Result>(task: () => Promise<Result>): Promise<TaskReply<Result>> {
   try {
     return { result: await task() };
   } catch (thrown) {
-    const { name, message, stack } = toError(stepper ? thrown : explainIfOutage(thrown));
+    const { name, message, stack } = toError(worker ? thrown : explainIfOutage(thrown));
     return { error: { name, message, stack } };
   }
 }
@@ -66,19 +66,19 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
     if (role === 'processor') {
       // Node loads fetch on first use, which an effect's turn should not be charged for.
       await fetch('data:,');
-      stepper = await createShard(app, { ...services, ids: new Ids(setup.idKey) }, host);
+      worker = await createActorWorker(app, { ...services, ids: new Ids(setup.idKey) }, host);
     } else {
       const cache = redis
         ? (await import('../platform/shared/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)
         : noSharedCache;
-      stepper = createProjector(app, { ...services, cache }, host).withPatience(PROJECTOR_PATIENCE_MS);
+      worker = createProjectionWorker(app, { ...services, cache }, host).withPatience(PROJECTION_PATIENCE_MS);
     }
   });
 }
 
 export function step(input: never) {
   return reply(async () => {
-    if (!stepper) throw new Error('The worker was replaced and has not been started.');
-    return stepper.step(input);
+    if (!worker) throw new Error('The worker was replaced and has not been started.');
+    return worker.step(input);
   });
 }

@@ -4,9 +4,10 @@ import type { Clock } from '../platform/clock.ts';
 import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import { MeasurementBuffer } from '../platform/telemetry/measurements.ts';
-import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
+import type { StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { Failure } from '../store/delivery.ts';
+import type { WorkerReport } from '../store/hints.ts';
 import { packHints } from '../store/hints.ts';
 import type { PartitionPosition } from '../store/partitions.ts';
 import { loadPositions } from '../store/partitions.ts';
@@ -24,7 +25,7 @@ const MAX_LOGGED_DEAD_LETTERS = 10;
 const ATTEMPTS_PER_BATCH = 4000;
 const MESSAGES_PER_BATCH = 4000;
 
-export interface ShardInput {
+export interface ActorWorkerInput {
   /** The partitions owned, each with the offset below which the main thread has let its records go. */
   owned: Map<number, number>;
   records: PackedRecords;
@@ -34,23 +35,23 @@ export interface ShardInput {
   /** Look in the database for work that no hint announced. */
   poll: boolean;
   condemned: Map<string, Failure>;
-  /** Of a full batch, for what the shard reads itself. */
+  /** Of a full batch, for what the worker reads itself. */
   share: number;
   canShrink: boolean;
   /** A worker was lost outside any turn, so the effects need watching. */
   suspectsEffects: boolean;
 }
 
-export interface ShardResult {
+export interface ActorWorkerResult {
   nextOffsets: Map<number, number>;
   itemCount: number;
   weight: BatchWeight;
   /** Until the next timer or retry; 0 if work is waiting. */
   nextDueInMs: number;
-  report: StepReport;
+  report: WorkerReport;
 }
 
-export interface ShardServices extends BatchServices {
+export interface ActorWorkerServices extends BatchServices {
   config: EngineConfig;
   actors: ReadonlyMap<string, RunnableActor>;
   effects: EffectTable;
@@ -62,9 +63,9 @@ const isSameCommit = (stored: PartitionPosition, known: PartitionPosition | unde
   stored.commitNumber === known?.commitNumber && stored.commitToken === known.commitToken;
 
 /** One worker's share of the partitions. All that it holds in memory is a cache, which any failure drops. */
-export class Shard implements Stepper<ShardInput, ShardResult> {
-  readonly #services: ShardServices;
-  readonly #host: StepperHost;
+export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResult> {
+  readonly #services: ActorWorkerServices;
+  readonly #host: WorkerHost;
   readonly #cache: EntryCache;
   readonly #effects: EffectRunner;
   readonly #measurements = new MeasurementBuffer();
@@ -73,15 +74,15 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
   #nextTimerAt = 0;
   #nextEffectAt = 0;
 
-  constructor(services: ShardServices, host: StepperHost) {
+  constructor(services: ActorWorkerServices, host: WorkerHost) {
     this.#services = services;
     this.#host = host;
     this.#cache = new EntryCache(services.config.entryCacheMegabytes * 2 ** 20);
     this.#effects = new EffectRunner(services, host, this.#measurements);
   }
 
-  async step(input: ShardInput): Promise<ShardResult> {
-    const report: StepReport = { hints: [], spans: [], measurements: [] };
+  async step(input: ActorWorkerInput): Promise<ActorWorkerResult> {
+    const report: WorkerReport = { hints: [], spans: [], measurements: [] };
     let size = { itemCount: 0, bytes: 0 };
     const before = performance.eventLoopUtilization();
     if (input.suspectsEffects) this.#effects.marks.followContinuations();
@@ -109,7 +110,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
 
   async close(): Promise<void> {}
 
-  async #synchronise({ owned, poll, hasMail }: ShardInput): Promise<void> {
+  async #synchronise({ owned, poll, hasMail }: ActorWorkerInput): Promise<void> {
     const { db } = this.#services;
     const known = this.#positions;
     const isSameSet = known.size === owned.size && [...owned.keys()].every((partition) => known.has(partition));
@@ -127,7 +128,7 @@ export class Shard implements Stepper<ShardInput, ShardResult> {
     this.#nextEffectAt = 0;
   }
 
-  async #work({ owned, records, behind, condemned, share, canShrink }: ShardInput, report: StepReport) {
+  async #work({ owned, records, behind, condemned, share, canShrink }: ActorWorkerInput, report: WorkerReport) {
     const { db, actors, effects, config, clock } = this.#services;
     const partitions = [...owned.keys()];
     const now = clock();

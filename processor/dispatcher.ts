@@ -4,10 +4,10 @@ import type { Pace } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
-import type { StartStepper, Stepper } from '../platform/workers/worker.ts';
+import type { StartWorker, StepWorker } from '../platform/workers/worker.ts';
 import type { Failure } from '../store/delivery.ts';
 import { relayReport } from '../store/hints.ts';
-import type { ShardInput, ShardResult } from './actor-worker.ts';
+import type { ActorWorkerInput, ActorWorkerResult } from './actor-worker.ts';
 import { BatchBudget } from './commits/batch-budget.ts';
 import { packRecords } from './inputs/log-input.ts';
 import { PartitionQueue } from './partition-queue.ts';
@@ -19,18 +19,18 @@ const LONGEST_GATHER_MS = 100;
 /** While timers wait for records that have yet to arrive, there is nothing to hurry for. */
 const BEHIND_GATHER_MS = 20;
 
-export interface LaneServices {
-  startShard: StartStepper<ShardInput, ShardResult>;
+export interface DispatcherServices {
+  startActorWorker: StartWorker<ActorWorkerInput, ActorWorkerResult>;
   subscription(): Subscription;
   bus: Bus;
   telemetry: Telemetry;
 }
 
 /** The main thread's side of one worker: it queues the records of that worker's partitions and feeds it batches. */
-export class Lane {
+export class Dispatcher {
   readonly name: string;
-  readonly #services: LaneServices;
-  readonly #shard: Stepper<ShardInput, ShardResult>;
+  readonly #services: DispatcherServices;
+  readonly #worker: StepWorker<ActorWorkerInput, ActorWorkerResult>;
   readonly #wake: () => void;
   readonly #blame = new Blame();
   readonly budget = new BatchBudget();
@@ -38,11 +38,11 @@ export class Lane {
   #hasMail = false;
   #nextPollAt = 0;
 
-  constructor(name: string, services: LaneServices, wake: () => void) {
+  constructor(name: string, services: DispatcherServices, wake: () => void) {
     this.name = name;
     this.#services = services;
     this.#wake = wake;
-    this.#shard = services.startShard(name, wake);
+    this.#worker = services.startActorWorker(name, wake);
   }
 
   get partitions(): number[] {
@@ -81,7 +81,7 @@ export class Lane {
   }
 
   close(): Promise<void> {
-    return this.#shard.close();
+    return this.#worker.close();
   }
 
   /** Hands the worker one batch. Never call it twice at once. */
@@ -112,7 +112,7 @@ export class Lane {
     const { canShrink } = this.budget;
     const care = { condemned, canShrink, share: this.budget.share, suspectsEffects: this.#blame.hasUnexplainedLoss };
     const input = { owned, records: packRecords(taken), hasMail, poll, behind, ...care };
-    const result = await this.#blame.watch(this.#shard.step(input)).catch((error) => {
+    const result = await this.#blame.watch(this.#worker.step(input)).catch((error) => {
       // Unless a culprit was found, the batch's size may be the cause, whatever the error says.
       if (this.#blame.guilty.size === condemned.size) this.budget.failed();
       throw error;

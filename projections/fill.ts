@@ -7,14 +7,14 @@ import type { Copy } from '../store/copies.ts';
 import { noteScanned, sourcesOf } from '../store/copies.ts';
 import { useCopy } from '../store/copy-tables.ts';
 import { actorName, entryName, sourceName, splitName } from '../store/entries.ts';
-import type { EntryPlace } from '../store/entry-scans.ts';
+import type { EntryPosition } from '../store/entry-scans.ts';
 import { compareText, scanEntries } from '../store/entry-scans.ts';
 import type { Projecting } from './follow.ts';
 import { readOutbox } from './outbox.ts';
 
 const ENTRIES_PER_CHUNK = 4000;
 
-const isAtOrBefore = (a: EntryPlace, b: EntryPlace) => (compareText(a[0], b[0]) || compareText(a[1], b[1])) <= 0;
+const isAtOrBefore = (a: EntryPosition, b: EntryPosition) => (compareText(a[0], b[0]) || compareText(a[1], b[1])) <= 0;
 
 /**
  * One step of a fill. The entries already scanned follow the outbox up to one snapshot, and the next chunk comes from

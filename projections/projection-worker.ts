@@ -6,8 +6,9 @@ import { withDeadline } from '../platform/deadline.ts';
 import { toError } from '../platform/errors.ts';
 import type { SharedCache } from '../platform/shared/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
-import type { Stepper, StepperHost } from '../platform/workers/worker.ts';
+import type { StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { type ListedCopy, listCopies, requestCopy, sourcesOf } from '../store/copies.ts';
+import type { WorkerReport } from '../store/hints.ts';
 import { packHints } from '../store/hints.ts';
 import { reportError } from '../store/projection-reports.ts';
 import { type Followed, follow, type Projecting } from './follow.ts';
@@ -18,7 +19,7 @@ import { planTasks, type Task } from './tasks.ts';
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
-export interface ProjectorInput {
+export interface ProjectionWorkerInput {
   /** The projections that this worker runs. */
   names: string[];
   changedSources: Set<string>;
@@ -28,15 +29,15 @@ export interface ProjectorInput {
   suspended: Map<string, string>;
 }
 
-export interface ProjectorResult {
+export interface ProjectionWorkerResult {
   changeCount: number;
   hasMore: boolean;
   /** A rebuild has moved on, so the next step should look at the copies again. */
   wantsPoll: boolean;
-  report: StepReport;
+  report: WorkerReport;
 }
 
-export interface ProjectorServices {
+export interface ProjectionWorkerServices {
   db: Database;
   cache: SharedCache;
   projections: ReadonlyMap<string, Projection>;
@@ -45,7 +46,7 @@ export interface ProjectorServices {
   logger: Logger;
 }
 
-interface Standing {
+interface TaskRun {
   task: Task;
   running?: Promise<void>;
   failureCount: number;
@@ -55,7 +56,7 @@ interface Standing {
   isSound: boolean;
 }
 
-const emptyResult = (): ProjectorResult => ({
+const emptyResult = (): ProjectionWorkerResult => ({
   changeCount: 0,
   hasMore: false,
   wantsPoll: false,
@@ -63,15 +64,15 @@ const emptyResult = (): ProjectorResult => ({
 });
 
 /** Runs projections in one worker. Each copy has its own transactions, so one that fails or is slow holds up no other. */
-export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
-  readonly #services: ProjectorServices;
-  readonly #host: StepperHost;
+export class ProjectionWorker implements StepWorker<ProjectionWorkerInput, ProjectionWorkerResult> {
+  readonly #services: ProjectionWorkerServices;
+  readonly #host: WorkerHost;
   readonly #warmer: PageWarmer;
-  #standings = new Map<string, Standing>();
+  #runs = new Map<string, TaskRun>();
   #result = emptyResult();
   #patienceMs: number | undefined;
 
-  constructor(services: ProjectorServices, host: StepperHost) {
+  constructor(services: ProjectionWorkerServices, host: WorkerHost) {
     this.#services = services;
     this.#host = host;
     this.#warmer = new PageWarmer(services.db, services.cache, services.clock, services.logger);
@@ -83,16 +84,16 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
     return this;
   }
 
-  async step({ names, changedSources, poll, suspended }: ProjectorInput): Promise<ProjectorResult> {
-    const copies = poll || this.#standings.size === 0 ? await this.#survey(names) : [];
+  async step({ names, changedSources, poll, suspended }: ProjectionWorkerInput): Promise<ProjectionWorkerResult> {
+    const copies = poll || this.#runs.size === 0 ? await this.#survey(names) : [];
     const started: Promise<void>[] = [];
-    for (const standing of this.#standings.values()) {
-      const { task } = standing;
+    for (const run of this.#runs.values()) {
+      const { task } = run;
       task.isDue ||= task.kind === 'follow' && sourcesOf(task.projection).some((source) => changedSources.has(source));
-      standing.error = suspended.get(task.id) ?? standing.error;
-      if (!task.isDue || standing.running || suspended.has(task.id) || performance.now() < standing.retryAt) continue;
-      standing.running = this.#advance(standing).finally(() => (standing.running = undefined));
-      started.push(standing.running);
+      run.error = suspended.get(task.id) ?? run.error;
+      if (!task.isDue || run.running || suspended.has(task.id) || performance.now() < run.retryAt) continue;
+      run.running = this.#advance(run).finally(() => (run.running = undefined));
+      started.push(run.running);
     }
     const ended = Promise.all(started);
     await (this.#patienceMs ? withDeadline(ended, this.#patienceMs) : ended).catch(() => {
@@ -106,7 +107,7 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
   }
 
   async close(): Promise<void> {
-    for (const { running } of this.#standings.values()) await running;
+    for (const { running } of this.#runs.values()) await running;
     await this.#warmer.stop();
   }
 
@@ -114,41 +115,41 @@ export class Projector implements Stepper<ProjectorInput, ProjectorResult> {
     const { db, projections } = this.#services;
     const copies = await listCopies(db);
     const tasks = names.flatMap((name) => planTasks(projections.get(name) as Projection, copies));
-    this.#standings = new Map(
+    this.#runs = new Map(
       tasks.map((task) => {
-        const standing = this.#standings.get(task.id) ?? { task, failureCount: 0, retryAt: 0, isSound: false };
-        return [task.id, Object.assign(standing, { task }, task.isDue ? {} : { error: undefined, isSound: true })];
+        const run = this.#runs.get(task.id) ?? { task, failureCount: 0, retryAt: 0, isSound: false };
+        return [task.id, Object.assign(run, { task }, task.isDue ? {} : { error: undefined, isSound: true })];
       }),
     );
     return copies;
   }
 
   async #report({ projection, error: reported }: ListedCopy): Promise<void> {
-    const own = [...this.#standings.values()].filter(({ task }) => task.projection.name === projection);
-    const error = own.findLast((standing) => standing.error)?.error ?? null;
+    const own = [...this.#runs.values()].filter(({ task }) => task.projection.name === projection);
+    const error = own.findLast((run) => run.error)?.error ?? null;
     // Another node's report stands until this one sees the work get done.
     const isKnown = error !== null || own.every(({ isSound }) => isSound);
-    for (const standing of own) standing.isSound = false;
+    for (const run of own) run.isSound = false;
     if (own.length === 0 || !isKnown || error === reported) return;
     await reportError(this.#services.db, projection, error);
   }
 
-  async #advance(standing: Standing): Promise<void> {
-    const { task } = standing;
+  async #advance(run: TaskRun): Promise<void> {
+    const { task } = run;
     task.isDue = false;
     try {
       const progress = await this.#perform(task);
       if (progress === 'waiting') return;
-      Object.assign(standing, { failureCount: 0, error: undefined, isSound: true });
-      standing.task.isDue ||= progress === 'moved';
+      Object.assign(run, { failureCount: 0, error: undefined, isSound: true });
+      run.task.isDue ||= progress === 'moved';
       this.#result.hasMore ||= progress === 'moved';
       this.#result.wantsPoll ||= progress === 'done' && task.kind !== 'follow';
     } catch (thrown) {
       const error = toError(thrown);
       const about = { projection: task.projection.name };
-      standing.task.isDue = true;
-      standing.error = storableText(String(error.message) || error.name);
-      standing.retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** ++standing.failureCount, LONGEST_RETRY_MS);
+      run.task.isDue = true;
+      run.error = storableText(String(error.message) || error.name);
+      run.retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** ++run.failureCount, LONGEST_RETRY_MS);
       this.#services.logger.warn({ err: error, ...about }, 'a projection failed and will try again');
       this.#result.report.measurements.push(['hubbub_projection_errors_total', about, 1]);
     }

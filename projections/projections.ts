@@ -3,9 +3,9 @@ import { Pump } from '../platform/pump.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
-import type { StartStepper } from '../platform/workers/worker.ts';
+import type { StartWorker } from '../platform/workers/worker.ts';
 import { onHint, relayReport } from '../store/hints.ts';
-import type { ProjectorInput, ProjectorResult } from './projection-worker.ts';
+import type { ProjectionWorkerInput, ProjectionWorkerResult } from './projection-worker.ts';
 
 const POLL_EVERY_MS = 500;
 /** Larger batches merge more changes to each row and channel. */
@@ -17,7 +17,7 @@ const LONGEST_SUSPENSION_MS = 3_600_000;
 export interface ProjectionsServices {
   names: readonly string[];
   workerCount: number;
-  startProjector: StartStepper<ProjectorInput, ProjectorResult>;
+  startProjectionWorker: StartWorker<ProjectionWorkerInput, ProjectionWorkerResult>;
   bus: Bus;
   telemetry: Telemetry;
 }
@@ -31,7 +31,7 @@ export interface Projections {
 function driveWorker(
   name: string,
   names: string[],
-  { startProjector, bus, telemetry }: ProjectionsServices,
+  { startProjectionWorker, bus, telemetry }: ProjectionsServices,
 ): Projections {
   const blame = new Blame();
   const suspensions = new Map<string, { reason: string; forMs: number; until: number }>();
@@ -53,13 +53,13 @@ function driveWorker(
     changedSources = new Set();
     if (input.poll) nextPollAt = now + POLL_EVERY_MS;
 
-    const { report, hasMore, wantsPoll, changeCount } = await blame.watch(projector.step(input));
+    const { report, hasMore, wantsPoll, changeCount } = await blame.watch(projectionWorker.step(input));
     relayReport(report, bus, telemetry);
     if (wantsPoll) nextPollAt = 0;
     if (hasMore) return { againInMs: 0 };
     return { againInMs: nextPollAt - performance.now(), gatherMs: gatherMs(changeCount, LONGEST_GATHER_MS) };
   });
-  const projector = startProjector(name, () => pump.wake());
+  const projectionWorker = startProjectionWorker(name, () => pump.wake());
   const stopListening = onHint(bus, 'changes', (sources) => {
     for (const source of sources) changedSources.add(source);
     pump.wake();
@@ -74,7 +74,7 @@ function driveWorker(
     async stop() {
       stopListening();
       await pump.stop();
-      await projector.close();
+      await projectionWorker.close();
     },
   };
 }

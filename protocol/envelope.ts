@@ -19,7 +19,7 @@ export interface Caller {
   roles: readonly Role[];
 }
 
-/** One record of the inbox. docs/protocol.md describes it for other languages. */
+/** One record of the log. docs/protocol.md describes it for other languages. */
 export interface Envelope {
   v: typeof ENVELOPE_VERSION;
   /** 32 hex digits. */

@@ -42,13 +42,13 @@ export class Ids {
 
   /** What a caller is given: the envelope id, its partition, and a check that binds both to that caller. */
   eventId(envelopeId: string, partition: number, callerId: string): string {
-    const place = envelopeId + partition.toString(16).padStart(3, '0');
-    return place + this.#digest('event', `${place}\0${callerId}`, 'hex', 12);
+    const address = envelopeId + partition.toString(16).padStart(3, '0');
+    return address + this.#digest('event', `${address}\0${callerId}`, 'hex', 12);
   }
 
   isEventOf(eventId: string, callerId: string): boolean {
-    const place = locateEvent(eventId);
-    return place !== undefined && sameText(eventId, this.eventId(place.envelopeId, place.partition, callerId));
+    const address = locateEvent(eventId);
+    return address !== undefined && sameText(eventId, this.eventId(address.envelopeId, address.partition, callerId));
   }
 
   /** An id of the given kind that depends on `seed` alone. It starts with `parent`, if there is one. */
@@ -67,12 +67,12 @@ export class Ids {
   }
 }
 
-export interface EventPlace {
+export interface EventAddress {
   envelopeId: string;
   partition: number;
 }
 
-export function locateEvent(eventId: string): EventPlace | undefined {
+export function locateEvent(eventId: string): EventAddress | undefined {
   if (!EVENT_ID.test(eventId)) return undefined;
   return { envelopeId: eventId.slice(0, 32), partition: Number.parseInt(eventId.slice(32, 35), 16) };
 }

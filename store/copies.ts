@@ -8,7 +8,7 @@ import { DefinitionError } from '../platform/errors.ts';
 import { createTables, describeTables, explainingMistakes, moveTablesLive, schemaOf } from './copy-tables.ts';
 import type { Source } from './entries.ts';
 import { actorRange, sourceName } from './entries.ts';
-import type { Chunk, EntryPlace } from './entry-scans.ts';
+import type { Chunk, EntryPosition } from './entry-scans.ts';
 import type { Drift } from './projection-reports.ts';
 import { reportRebuilt } from './projection-reports.ts';
 
@@ -32,7 +32,7 @@ export interface Copy {
   purpose: Purpose;
   tables: string[];
   /** Null once the copy is whole. */
-  scannedTo: EntryPlace | null;
+  scannedTo: EntryPosition | null;
   scannedCount: number;
   abandoned: boolean;
   /** A hash of the SQL that its tables are known to match. */

@@ -7,7 +7,7 @@ import { actorRange } from './entries.ts';
 import { HEADS, loadHeads } from './partitions.ts';
 
 /** An entry's place in that order. */
-export type EntryPlace = [actor: string, entry: string];
+export type EntryPosition = [actor: string, entry: string];
 
 export interface StoredEntry extends EntryAddress {
   value: Buffer;
@@ -53,7 +53,7 @@ export interface Chunk {
   entries: StoredEntry[];
   scannedCount: number;
   /** Null after the last chunk. */
-  scannedTo: EntryPlace | null;
+  scannedTo: EntryPosition | null;
 }
 
 const BYTES_PER_CHUNK = 8 * 2 ** 20;
@@ -65,7 +65,7 @@ const BYTES_PER_CHUNK = 8 * 2 ** 20;
 export async function scanEntries(
   sql: Sql,
   sources: readonly Source[],
-  after: EntryPlace,
+  after: EntryPosition,
   { limit, mentioning }: { limit: number; mentioning?: string },
 ): Promise<Chunk> {
   const ranges = sources.map(({ actorType }) => actorRange(actorType)).sort((a, b) => compareText(a[0], b[0]));

@@ -1,8 +1,9 @@
-// hubbub.frames: forgetting channels' history.
+// hubbub.frames: each channel's history as a whole.
 
 import { HOUR_MS } from '../platform/clock.ts';
 import { deleteSome } from '../platform/database/bulk.ts';
 import type { Database, Sql } from '../platform/database/database.ts';
+import type { Frame } from './channels.ts';
 
 const KEPT_MS = 24 * HOUR_MS;
 const ROWS_PER_STEP = 5000;
@@ -36,4 +37,8 @@ export async function dropHistory(db: Database, userId: string): Promise<void> {
     );
     after = step?.last ?? undefined;
   }
+}
+
+export function loadHistory(sql: Sql, channel: string): Promise<Frame[]> {
+  return sql.query('select channel, version, previous, events from hubbub.frames where channel = $1', [channel]);
 }

@@ -50,13 +50,13 @@ export function onHint<Topic extends keyof Hints>(
 }
 
 /** What a worker hands to the main thread after a step. */
-export interface StepReport {
+export interface WorkerReport {
   hints: PackedHints;
   spans: SpanRecord[];
   measurements: Measurement[];
 }
 
-export function relayReport(report: StepReport, bus: Bus, { tracing, metrics }: Telemetry): void {
+export function relayReport(report: WorkerReport, bus: Bus, { tracing, metrics }: Telemetry): void {
   publishHints(bus, report.hints);
   tracing.record(report.spans);
   for (const measurement of report.measurements) metrics.measure(...measurement);

@@ -4,7 +4,7 @@ import type { Sql, Statement } from '../platform/database/database.ts';
 import { prepared } from '../platform/database/prepared.ts';
 import { decode, detach, encode, packedRun } from '../protocol/codec.ts';
 import type { Outcome } from '../protocol/envelope.ts';
-import type { EventPlace } from '../protocol/ids.ts';
+import type { EventAddress } from '../protocol/ids.ts';
 
 const OUTCOMES_PER_STEP = 20_000;
 /** The hour of a pending outcome. */
@@ -63,15 +63,18 @@ export function expireOutcomes(sql: Sql, partitions: readonly number[]): Promise
   );
 }
 
-export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Promise<(StoredOutcome | undefined)[]> {
-  const outcomes = new Array<StoredOutcome | undefined>(places.length).fill(undefined);
-  if (places.length === 0) return outcomes;
+export async function loadOutcomes(
+  sql: Sql,
+  addresses: readonly EventAddress[],
+): Promise<(StoredOutcome | undefined)[]> {
+  const outcomes = new Array<StoredOutcome | undefined>(addresses.length).fill(undefined);
+  if (addresses.length === 0) return outcomes;
   const rows = await sql.query<{ place: number; body: Buffer | null }>(
     prepared(`select wanted.place::int, found.body
      from unnest($1::smallint[], $2::uuid[]) with ordinality as wanted(partition, id, place),
        lateral (select body from hubbub.outcomes where partition = wanted.partition and id = wanted.id limit 1) found`),
     columns(
-      places,
+      addresses,
       (place) => place.partition,
       (place) => place.envelopeId,
     ),
@@ -84,7 +87,7 @@ export async function loadOutcomes(sql: Sql, places: readonly EventPlace[]): Pro
 }
 
 /** Up to two events whose ids start with these hex digits, which is enough to tell whether they name one. */
-export function findOutcomes(sql: Sql, start: string): Promise<EventPlace[]> {
+export function findOutcomes(sql: Sql, start: string): Promise<EventAddress[]> {
   return sql.query(
     `select p.partition, replace(found.id::text, '-', '') as "envelopeId" from hubbub.partitions p,
        lateral (select id from hubbub.outcomes where partition = p.partition and id between $1 and $2 limit 2) found

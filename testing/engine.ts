@@ -8,7 +8,7 @@ import { Appender } from '../ingress/writes/appender.ts';
 import { prepareDatabase } from '../node/backends.ts';
 import { Cleanup } from '../node/cleanup.ts';
 import { type Node, startNode } from '../node/node.ts';
-import { createProjector, createShard } from '../node/workers.ts';
+import { createActorWorker, createProjectionWorker } from '../node/workers.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import { toError } from '../platform/errors.ts';
@@ -17,7 +17,7 @@ import { createLogger } from '../platform/telemetry/logger.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
 import { noTracing } from '../platform/telemetry/spans.ts';
 import { TurnMarker } from '../platform/workers/turn-marker.ts';
-import type { StartStepper, Stepper, StepperHost } from '../platform/workers/worker.ts';
+import type { StartWorker, StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { type EffectTable, effectTable } from '../processor/effects/effect-runner.ts';
 import { Ids } from '../protocol/ids.ts';
 import type { Frame } from '../store/channels.ts';
@@ -43,7 +43,9 @@ export class Steps extends EventEmitter {
   /** By worker, once it has ended a step: the error of its last one. */
   readonly lastErrors = new Map<string, Error | undefined>();
 
-  inThread<Input, Result>(create: (host: StepperHost) => Promise<Stepper<Input, Result>>): StartStepper<Input, Result> {
+  inThread<Input, Result>(
+    create: (host: WorkerHost) => Promise<StepWorker<Input, Result>>,
+  ): StartWorker<Input, Result> {
     return (name, wake) => {
       const created = create({ marker: new TurnMarker(), wake });
       // `workersReady` reports a failure.
@@ -51,7 +53,7 @@ export class Steps extends EventEmitter {
       this.starts.push(created);
       return {
         step: (input) => {
-          const step = created.then((stepper) => stepper.step(input));
+          const step = created.then((worker) => worker.step(input));
           const ended = step
             .then(() => undefined, toError)
             .then((error) => {
@@ -116,8 +118,10 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
       ...{ app, clock, telemetry, cleanup },
       backends: {
         ...{ db, clock, log, shared, installation },
-        startShard: steps.inThread((host) => createShard(app, { ...common, ids, effects }, host)),
-        startProjector: steps.inThread(async (host) => createProjector(app, { ...common, cache: shared.cache }, host)),
+        startActorWorker: steps.inThread((host) => createActorWorker(app, { ...common, ids, effects }, host)),
+        startProjectionWorker: steps.inThread(async (host) =>
+          createProjectionWorker(app, { ...common, cache: shared.cache }, host),
+        ),
         workersReady: () => Promise.all(steps.starts),
       },
       roles: ['ingress', 'processor', 'projections'],

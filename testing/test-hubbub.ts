@@ -9,7 +9,7 @@ import { appFrom } from '../node/load-app.ts';
 import type { Database, Row } from '../platform/database/database.ts';
 import { getOrCreate } from '../platform/maps.ts';
 import type { Caller, Outcome } from '../protocol/envelope.ts';
-import { type EventPlace, locateEvent, newEnvelopeId } from '../protocol/ids.ts';
+import { type EventAddress, locateEvent, newEnvelopeId } from '../protocol/ids.ts';
 import { partitionOf } from '../protocol/partitioner.ts';
 import { keyProblem } from '../protocol/plain-data.ts';
 import { type ChannelEvent, channelKind, type Frame } from '../store/channels.ts';
@@ -17,6 +17,7 @@ import { loadAllDeadLetters } from '../store/dead-letters.ts';
 import type { Source } from '../store/entries.ts';
 import { actorName, readSource, splitName } from '../store/entries.ts';
 import { listEntries } from '../store/entry-scans.ts';
+import { loadHistory } from '../store/frames.ts';
 import { loadOutcomes } from '../store/outcomes.ts';
 import { type Engine, startEngine, type World } from './engine.ts';
 import { findNextDue, Settler } from './settle.ts';
@@ -117,10 +118,10 @@ export class TestHubbub {
     const badKey = keyProblem(key);
     if (badKey) throw new Error(`The key ${badKey}.`);
     const event = { actor: type, key, message, payload };
-    const place = { envelopeId: newEnvelopeId(this.#now), partition: partitionOf(key, app.config.partitions) };
+    const address = { envelopeId: newEnvelopeId(this.#now), partition: partitionOf(key, app.config.partitions) };
     const caller = as === undefined ? undefined : describeUser(as).caller;
-    await appender.append(event, place.partition, { id: place.envelopeId, acceptedAt: this.#now, caller, rules });
-    return { outcome: () => this.settle().then(() => this.#outcome(place)) };
+    await appender.append(event, address.partition, { id: address.envelopeId, acceptedAt: this.#now, caller, rules });
+    return { outcome: () => this.settle().then(() => this.#outcome(address)) };
   }
 
   /** A request through the real routes, tokens and checks. Any but a GET then settles. */
@@ -139,8 +140,8 @@ export class TestHubbub {
     const isJson = payload !== '' && String(headers['content-type']).includes('json');
     const response: TestResponse<Body> = { status: statusCode, headers, body: isJson ? JSON.parse(payload) : payload };
     if (settle) await this.settle();
-    const place = locateEvent(headers.location?.replace('/v1/events/', '') ?? '');
-    if (place) response.outcome = settle ? await this.#outcome(place) : { status: 'pending' };
+    const address = locateEvent(headers.location?.replace('/v1/events/', '') ?? '');
+    if (address) response.outcome = settle ? await this.#outcome(address) : { status: 'pending' };
     return response;
   }
 
@@ -181,9 +182,7 @@ export class TestHubbub {
   /** Every event on the channel so far, in order, as a socket would get them. */
   async published(channel: string): Promise<ChannelEvent[]> {
     // A crash can come between a commit and its announcement.
-    this.#keep(
-      await this.sql<Frame>('select channel, version, events from hubbub.frames where channel = $1', [channel]),
-    );
+    this.#keep(await loadHistory(this.#world.db, channel));
     const frames = [...(this.#frames.get(channel) ?? [])].sort(([one], [other]) => one - other);
     return frames.flatMap(([, events]) => JSON.parse(events));
   }
@@ -262,8 +261,8 @@ export class TestHubbub {
     throw new Error(`No effect is named "${effect}". There are: ${names.join(', ') || 'none'}.`);
   }
 
-  async #outcome(place: EventPlace): Promise<Outcome> {
-    const [{ traceId: _, ...outcome } = { status: 'pending' as const }] = await loadOutcomes(this.#world.db, [place]);
+  async #outcome(address: EventAddress): Promise<Outcome> {
+    const [{ traceId: _, ...outcome } = { status: 'pending' as const }] = await loadOutcomes(this.#world.db, [address]);
     return outcome;
   }
 

@@ -4,14 +4,14 @@ import { Pump } from '../../platform/pump.ts';
 import type { Bus } from '../../platform/shared/shared-tier.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
-import type { EventPlace } from '../../protocol/ids.ts';
+import type { EventAddress } from '../../protocol/ids.ts';
 import { onHint } from '../../store/hints.ts';
 import { loadOutcomes } from '../../store/outcomes.ts';
 
 const POLL_EVERY_MS = 250;
 const MAX_WAITS = 50_000;
 
-interface Wait extends EventPlace {
+interface Wait extends EventAddress {
   startedAt: number;
   end(outcome?: Outcome): void;
 }
@@ -45,17 +45,20 @@ export class OutcomeWaits {
   }
 
   /** Call it before the append, since the outcome can overtake the append's answer. Undefined means "not in time". */
-  begin(place: EventPlace, timeoutMs: number): { outcome: Promise<Outcome | undefined>; cancel(): void } | undefined {
+  begin(
+    address: EventAddress,
+    timeoutMs: number,
+  ): { outcome: Promise<Outcome | undefined>; cancel(): void } | undefined {
     if (this.#count >= MAX_WAITS) return undefined;
-    const wait = { ...place, startedAt: preciseNow() } as Wait;
-    const others = this.#waits.get(place.envelopeId) ?? new Set();
-    this.#waits.set(place.envelopeId, others.add(wait));
+    const wait = { ...address, startedAt: preciseNow() } as Wait;
+    const others = this.#waits.get(address.envelopeId) ?? new Set();
+    this.#waits.set(address.envelopeId, others.add(wait));
     this.#count++;
     const outcome = new Promise<Outcome | undefined>((resolve) => {
       const timer = setTimeout(() => wait.end(), timeoutMs);
       wait.end = (ending) => {
         if (!others.delete(wait)) return;
-        if (others.size === 0) this.#waits.delete(place.envelopeId);
+        if (others.size === 0) this.#waits.delete(address.envelopeId);
         this.#count--;
         clearTimeout(timer);
         resolve(ending);

@@ -1,13 +1,13 @@
 import { problem } from '../../protocol/errors.ts';
 import type { List } from './schemas.ts';
 
-export const writeCursor = (place: string): string => Buffer.from(place).toString('base64url');
+export const writeCursor = (position: string): string => Buffer.from(position).toString('base64url');
 
-/** The place that the cursor holds, which must match `form`. */
+/** The position that the cursor holds, which must match `form`. */
 export function readCursor(cursor: string | undefined, form: RegExp, field = 'query.cursor'): string | undefined {
   if (cursor === undefined) return undefined;
-  const place = Buffer.from(cursor, 'base64url').toString();
-  if (form.test(place) && writeCursor(place) === cursor) return place;
+  const position = Buffer.from(cursor, 'base64url').toString();
+  if (form.test(position) && writeCursor(position) === cursor) return position;
   throw problem('invalid_cursor', `${field} is not one that this route gave. Start again without it.`, { field });
 }
 
@@ -15,9 +15,9 @@ export function readCursor(cursor: string | undefined, form: RegExp, field = 'qu
 export function pageOf<Row, Item>(
   rows: Row[],
   limit: number,
-  placeOf: (row: Row) => string,
+  positionOf: (row: Row) => string,
   itemOf: (row: Row) => Item,
 ): List<Item> {
-  const nextCursor = rows.length > limit ? writeCursor(placeOf(rows[limit - 1] as Row)) : null;
+  const nextCursor = rows.length > limit ? writeCursor(positionOf(rows[limit - 1] as Row)) : null;
   return { items: rows.slice(0, limit).map(itemOf), nextCursor };
 }

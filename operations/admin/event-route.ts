@@ -3,16 +3,16 @@ import type { App } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { problem } from '../../protocol/errors.ts';
-import { type EventPlace, locateEvent } from '../../protocol/ids.ts';
+import { type EventAddress, locateEvent } from '../../protocol/ids.ts';
 import { findDeadLetter } from '../../store/dead-letters.ts';
 import { findOutcomes, loadOutcomes } from '../../store/outcomes.ts';
 import { summarise } from './dead-letter-routes.ts';
 import { ADMIN, type EventReport, EventSchema } from './schemas.ts';
 
 /** An event id names its partition. An envelope's own id, which a Kafka producer chose, could be in any. */
-async function placesOf(sql: Sql, id: string, partitionCount: number): Promise<EventPlace[]> {
-  const place = locateEvent(id);
-  if (place) return [place];
+async function addressesOf(sql: Sql, id: string, partitionCount: number): Promise<EventAddress[]> {
+  const address = locateEvent(id);
+  if (address) return [address];
   const field = 'path.eventId';
   if (!/^[0-9a-f]{12,46}$/.test(id)) {
     throw problem('invalid_request', `${field} must be a whole event id, its first 12 characters or more, or a UUID.`, {
@@ -37,16 +37,16 @@ export function eventRoute(app: App): Route {
     response: EventSchema,
     async handle({ node, params }): Promise<EventReport> {
       const given = params.eventId.toLowerCase().replaceAll('-', '');
-      const places = await placesOf(node.adminDb, given, app.config.partitions);
-      const outcomes = await loadOutcomes(node.adminDb, places);
+      const addresses = await addressesOf(node.adminDb, given, app.config.partitions);
+      const outcomes = await loadOutcomes(node.adminDb, addresses);
       const index = outcomes.findIndex(Boolean);
       const { status, result, error, traceId } = outcomes[index] ?? {};
-      const id = places[0]?.envelopeId ?? given;
+      const id = addresses[0]?.envelopeId ?? given;
       // A dead letter outlives its outcome, and one from the wrong partition never had any.
       const letter = !status || status === 'failed' ? await findDeadLetter(node.adminDb, id) : undefined;
       return {
         id,
-        partition: places[index]?.partition ?? letter?.partition ?? null,
+        partition: addresses[index]?.partition ?? letter?.partition ?? null,
         status: status === 'pending' ? 'parked' : (status ?? (letter ? 'failed' : 'unknown')),
         result,
         error,

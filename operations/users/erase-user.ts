@@ -13,7 +13,7 @@ import { deleteChannels } from '../../store/channel-versions.ts';
 import { listCopies } from '../../store/copies.ts';
 import type { Delivery } from '../../store/delivery.ts';
 import { splitName } from '../../store/entries.ts';
-import type { EntryPlace } from '../../store/entry-scans.ts';
+import type { EntryPosition } from '../../store/entry-scans.ts';
 import type { Erasure, ErasureStep } from '../../store/erasures.ts';
 import { finishErasure, noteErasure, ownActorsWrite } from '../../store/erasures.ts';
 import { dropHistory } from '../../store/frames.ts';
@@ -94,9 +94,9 @@ async function settle(run: Run): Promise<boolean> {
 }
 
 async function sendErasing({ app, backends, clock, erasure }: Run, matches: Match[]): Promise<void> {
-  const deliveries = matches.map(({ place, entry: { actorKey, key } }): Delivery => {
-    const [actor] = splitName(place[0]);
-    const payload: ErasePayload = { userId: erasure.userId, collection: splitName(place[1])[0], key };
+  const deliveries = matches.map(({ position, entry: { actorKey, key } }): Delivery => {
+    const [actor] = splitName(position[0]);
+    const payload: ErasePayload = { userId: erasure.userId, collection: splitName(position[1])[0], key };
     const stamps = { id: newEnvelopeId(clock()), acceptedAt: clock(), actorVersion: app.actors.get(actor)?.version };
     return {
       v: ENVELOPE_VERSION,
@@ -109,7 +109,9 @@ async function sendErasing({ app, backends, clock, erasure }: Run, matches: Matc
       ...stamps,
     };
   });
-  const owned = matches.filter(({ rules }) => rules.some(({ ownsActor }) => ownsActor)).map(({ place }) => place[0]);
+  const owned = matches
+    .filter(({ rules }) => rules.some(({ ownsActor }) => ownsActor))
+    .map(({ position }) => position[0]);
   erasure.actors = [...new Set([...erasure.actors, ...owned])];
   const mail = posting(deliveries, app.config.partitions);
   // In one transaction, because nothing else will show whose a deleted actor was.
@@ -120,11 +122,11 @@ async function sendErasing({ app, backends, clock, erasure }: Run, matches: Matc
 /** Gives one of the actors that still had something, if any did. */
 async function eraseEntries(run: Run): Promise<string | undefined> {
   let example: string | undefined;
-  for (let after: EntryPlace | undefined = START; after; ) {
+  for (let after: EntryPosition | undefined = START; after; ) {
     run.signal.throwIfAborted();
     const { matches, next } = await findUserEntries(run.backends.db, run.app.userData, run.erasure.userId, after);
     if (matches.length > 0) await sendErasing(run, matches);
-    example ??= matches[0]?.place[0];
+    example ??= matches[0]?.position[0];
     after = next;
   }
   return example;

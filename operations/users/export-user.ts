@@ -4,7 +4,7 @@ import { type Static, Type } from 'typebox';
 import type { App } from '../../api/app.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { STATE, splitName } from '../../store/entries.ts';
-import type { EntryPlace } from '../../store/entry-scans.ts';
+import type { EntryPosition } from '../../store/entry-scans.ts';
 import { listEntries } from '../../store/entry-scans.ts';
 import { findUserEntries } from './find-user.ts';
 
@@ -23,7 +23,7 @@ export const UserItemSchema = Type.Object({
 export type UserItem = Static<typeof UserItemSchema>;
 
 export interface Position {
-  after: EntryPlace;
+  after: EntryPosition;
   /** The rest of this actor is the user's. */
   isOwn: boolean;
 }
@@ -33,13 +33,13 @@ interface Page {
   next: Position | undefined;
 }
 
-function toItem([actor, entry]: EntryPlace, value: unknown): UserItem {
+function toItem([actor, entry]: EntryPosition, value: unknown): UserItem {
   const [type, actorKey] = splitName(actor);
   const [collection, key] = splitName(entry);
   return { actor: type, actorKey, ...(collection !== STATE && { collection, key }), value };
 }
 
-async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: EntryPlace): Promise<Page> {
+async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: EntryPosition): Promise<Page> {
   const rows = await listEntries(sql, [actor], { after, limit: PAGE_ITEMS });
   const collections = actors.get(splitName(actor)[0])?.collections;
   const items = rows.flatMap(({ entry, value }) => {
@@ -50,22 +50,22 @@ async function readOwnActor(sql: Sql, { actors }: App, [actor, after]: EntryPlac
   return { items, next: { after: [actor, last?.entry ?? LAST_ENTRY], isOwn: last !== undefined } };
 }
 
-async function readMatches(sql: Sql, app: App, userId: string, after: EntryPlace): Promise<Page> {
+async function readMatches(sql: Sql, app: App, userId: string, after: EntryPosition): Promise<Page> {
   const { matches, next } = await findUserEntries(sql, app.userData, userId, after);
   const items: UserItem[] = [];
   let wholeActor: string | undefined;
-  for (const { place, entry, rules } of matches) {
-    if (place[0] === wholeActor) continue;
+  for (const { position, entry, rules } of matches) {
+    if (position[0] === wholeActor) continue;
     if (rules.some(({ ownsActor }) => ownsActor)) {
       // Read here, since searching again after each of a user's many actors would read the same chunk each time.
-      const own = await readOwnActor(sql, app, place);
-      items.push(toItem(place, entry.value), ...own.items);
+      const own = await readOwnActor(sql, app, position);
+      items.push(toItem(position, entry.value), ...own.items);
       if (own.next?.isOwn || items.length >= PAGE_ITEMS) return { items, next: own.next };
-      [wholeActor] = place;
+      [wholeActor] = position;
     } else {
       const shown = rules.map(({ show }) => show(entry, userId)).filter((value) => value !== undefined);
-      items.push(...shown.map((value) => toItem(place, value)));
-      if (items.length >= PAGE_ITEMS) return { items, next: { after: place, isOwn: false } };
+      items.push(...shown.map((value) => toItem(position, value)));
+      if (items.length >= PAGE_ITEMS) return { items, next: { after: position, isOwn: false } };
     }
   }
   return { items, next: next && { after: next[0] === wholeActor ? [next[0], LAST_ENTRY] : next, isOwn: false } };

@@ -3,26 +3,26 @@
 import type { UserData, UserEntry } from '../../api/define-user-data.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { splitName } from '../../store/entries.ts';
-import type { EntryPlace } from '../../store/entry-scans.ts';
+import type { EntryPosition } from '../../store/entry-scans.ts';
 import { scanEntries } from '../../store/entry-scans.ts';
 
 const ENTRIES_PER_CHUNK = 10_000;
 
-export const START: EntryPlace = ['', ''];
+export const START: EntryPosition = ['', ''];
 
 export interface Match {
-  place: EntryPlace;
+  position: EntryPosition;
   entry: UserEntry;
   rules: UserData[];
 }
 
-/** The matches among the entries that follow a place, and where to go on. */
+/** The matches among the entries that follow a position, and where to go on. */
 export async function findUserEntries(
   sql: Sql,
   allRules: readonly UserData[],
   userId: string,
-  after: EntryPlace,
-): Promise<{ matches: Match[]; next: EntryPlace | undefined }> {
+  after: EntryPosition,
+): Promise<{ matches: Match[]; next: EntryPosition | undefined }> {
   const sources = allRules.map(({ source }) => source);
   const chunk = await scanEntries(sql, sources, after, { limit: ENTRIES_PER_CHUNK, mentioning: userId });
   const matches = chunk.entries.flatMap(({ actor, entry: name, value }): Match[] => {
@@ -30,7 +30,7 @@ export async function findUserEntries(
     const candidates = allRules.filter(({ source }) => source.actorType === type && source.collection === collection);
     const entry = { actorKey, key, value: candidates[0]?.source.read(value) };
     const rules = candidates.filter(({ match }) => match(entry, userId));
-    return rules.length > 0 ? [{ place: [actor, name], entry, rules }] : [];
+    return rules.length > 0 ? [{ position: [actor, name], entry, rules }] : [];
   });
   return { matches, next: chunk.scannedTo ?? undefined };
 }

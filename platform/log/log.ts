@@ -48,7 +48,7 @@ export interface Subscription {
   stop(): Promise<void>;
 }
 
-/** The inbox: durable, partitioned and ordered. */
+/** The log: durable, partitioned and ordered. */
 export interface Log {
   /** Names this log, so that stored offsets are never used with another. */
   readonly identity: string;

@@ -3,7 +3,7 @@ import { Piscina } from 'piscina';
 import { toError } from '../errors.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import { TurnMarker } from './turn-marker.ts';
-import { type Stepper, WorkerLost } from './worker.ts';
+import { type StepWorker, WorkerLost } from './worker.ts';
 
 const WATCH_EVERY_MS = 100;
 /** Outside a turn, a worker may be silent for this many turn timeouts. */
@@ -31,7 +31,7 @@ export interface PinnedWorkerOptions<Setup> {
 }
 
 /** A Piscina pool of exactly one thread, so that its cache stays with its partitions. */
-export class PinnedWorker<Setup, Input, Result> implements Stepper<Input, Result> {
+export class PinnedWorker<Setup, Input, Result> implements StepWorker<Input, Result> {
   readonly #options: PinnedWorkerOptions<Setup>;
   readonly #pool: Piscina;
   readonly #marker = new TurnMarker();

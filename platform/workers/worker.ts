@@ -1,20 +1,20 @@
 import type { TurnMarker } from './turn-marker.ts';
 
 /** A role's work, done a step at a time. Its input and result can cross threads. */
-export interface Stepper<Input, Result> {
+export interface StepWorker<Input, Result> {
   step(input: Input): Promise<Result>;
   close(): Promise<void>;
 }
 
-/** What a stepper gets from whatever runs it. */
-export interface StepperHost {
+/** What a worker gets from whatever runs it. */
+export interface WorkerHost {
   marker: TurnMarker;
   /** Asks for another step soon. */
   wake(): void;
 }
 
-/** Starts a stepper in a worker, or, under the test kit, in this thread. */
-export type StartStepper<Input, Result> = (name: string, wake: () => void) => Stepper<Input, Result>;
+/** Starts a worker in a worker, or, under the test kit, in this thread. */
+export type StartWorker<Input, Result> = (name: string, wake: () => void) => StepWorker<Input, Result>;
 
 /** A step was cut short, because its worker hung or died. The next step starts a new worker. */
 export class WorkerLost extends Error {

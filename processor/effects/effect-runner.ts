@@ -4,7 +4,7 @@ import type { Sql } from '../../platform/database/database.ts';
 import { groupBy } from '../../platform/maps.ts';
 import type { WebhookConfig } from '../../platform/settings/engine-config.ts';
 import type { Meter } from '../../platform/telemetry/measurements.ts';
-import type { StepperHost } from '../../platform/workers/worker.ts';
+import type { WorkerHost } from '../../platform/workers/worker.ts';
 import { effectName, type Failure, WEBHOOK_PREFIX } from '../../store/delivery.ts';
 import type { Job } from '../../store/effects.ts';
 import { countJobs, findNextRetry, hastenFutureJobs, loadDueJobs, loadUnknownJobs } from '../../store/effects.ts';
@@ -38,7 +38,7 @@ export class EffectRunner {
   readonly marks: EffectMarks;
   readonly #effects: EffectTable;
   readonly #actors: ReadonlyMap<string, RunnableActor>;
-  readonly #host: StepperHost;
+  readonly #host: WorkerHost;
   readonly #meter: Meter;
   readonly #claimedIds = new Set<string>();
   readonly #callsInFlight = new Map<string, number>();
@@ -49,7 +49,7 @@ export class EffectRunner {
 
   constructor(
     known: { effects: EffectTable; actors: ReadonlyMap<string, RunnableActor>; config: { backlogLimit: number } },
-    host: StepperHost,
+    host: WorkerHost,
     meter: Meter,
   ) {
     this.marks = new EffectMarks(host.marker);

@@ -9,7 +9,7 @@ const answerLimitMs = 5000;
 const recheckIntervalMs = 1000;
 const uniqueViolation = '23505';
 
-/** The inbox of a single node, in the table hubbub.log. Only one process may use it at a time. */
+/** The log of a single node, in the table hubbub.log. Only one process may use it at a time. */
 export async function openTableLog(db: Sql, partitionCount: number, logger: Logger): Promise<Log> {
   /** Never ahead of the table. When it is behind, an insert meets a taken key and nothing is overwritten. */
   const ends = await selectEnds(db, partitionCount);

@@ -2,11 +2,11 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, vi } from 'vitest';
-import { createProjector, createShard } from '../../../node/workers.ts';
+import { createActorWorker, createProjectionWorker } from '../../../node/workers.ts';
 import { noSharedCache } from '../../../platform/shared/local-tier.ts';
 import { noTracing } from '../../../platform/telemetry/spans.ts';
 import { TurnMarker } from '../../../platform/workers/turn-marker.ts';
-import { Lane } from '../../../processor/dispatcher.ts';
+import { Dispatcher } from '../../../processor/dispatcher.ts';
 import { Upkeep } from '../../../processor/upkeep.ts';
 import { sourcesOf } from '../../../projections/change-set.ts';
 import { decode, encode } from '../../../protocol/codec.ts';
@@ -107,19 +107,19 @@ export class World {
   async crash({ node }) {
     const clock = () => this.#now + this.#skews[node];
     const services = { db: this.faulty, logger, clock, ids: new Ids('key'), cache: noSharedCache };
-    const shard = await createShard(app, services, host);
+    const worker = await createActorWorker(app, services, host);
     const subscription = new SimulatedSubscription(this.#log);
     // Only its own hints reach a node.
-    const bus = { publish: (topic, payload) => topic === 'mail' && lane.noteMail(decode(payload)) };
-    const lane = new Lane(
+    const bus = { publish: (topic, payload) => topic === 'mail' && dispatcher.noteMail(decode(payload)) };
+    const dispatcher = new Dispatcher(
       'simulated',
-      { startShard: () => shard, subscription: () => subscription, bus, telemetry },
+      { startActorWorker: () => worker, subscription: () => subscription, bus, telemetry },
       () => {},
     );
     this.#nodes[node] = {
-      lane,
+      dispatcher,
       subscription,
-      projector: createProjector(app, services, host),
+      projectionWorker: createProjectionWorker(app, services, host),
       upkeep: new Upkeep({ ...services, log: this.#log, owned: () => PARTITIONS }),
       stalled: new Set(),
     };
@@ -127,16 +127,16 @@ export class World {
 
   /** `limits` says how many records each partition delivers now. The others are delayed. */
   async process({ node, limits = [1000, 1000, 1000], batchSize = 4000, poll = true, fault }) {
-    const { lane, subscription, stalled } = this.#nodes[node];
+    const { dispatcher, subscription, stalled } = this.#nodes[node];
     if (!subscription.delivered) {
       subscription.delivered = (await loadPositions(this.#db)).map(({ nextOffset }) => nextOffset);
-      lane.own(subscription.delivered.entries());
+      dispatcher.own(subscription.delivered.entries());
     }
-    for (const partition of PARTITIONS) lane.receive(partition, subscription.fetch(partition, limits[partition]));
-    if (poll) lane.poll();
-    if (!stalled.has('processor')) lane.budget.share = batchSize / 4000;
+    for (const partition of PARTITIONS) dispatcher.receive(partition, subscription.fetch(partition, limits[partition]));
+    if (poll) dispatcher.poll();
+    if (!stalled.has('processor')) dispatcher.budget.share = batchSize / 4000;
     const runRival = () => this.process({ node: 1 - node });
-    const pace = await this.#withFault(node, 'processor', fault && { ...fault, runRival }, () => lane.step());
+    const pace = await this.#withFault(node, 'processor', fault && { ...fault, runRival }, () => dispatcher.step());
     // Lets the effects that it launched end.
     await nextTick();
     return pace;
@@ -145,8 +145,8 @@ export class World {
   project({ node, poll = true, fault }) {
     const input = { names: ['tally'], changedSources: new Set(sourcesOf(tally)), poll, suspended: new Map() };
     const runRival = () => this.project({ node: 1 - node });
-    const { projector } = this.#nodes[node];
-    return this.#withFault(node, 'projections', fault && { ...fault, runRival }, () => projector.step(input));
+    const { projectionWorker } = this.#nodes[node];
+    return this.#withFault(node, 'projections', fault && { ...fault, runRival }, () => projectionWorker.step(input));
   }
 
   tidy({ node, fault }) {
@@ -179,7 +179,7 @@ export class World {
       return (await this.#db.query(waiting.join(' union all '))).length === 0;
     });
     while (this.faulty.late.length > 0) await this.land();
-    await repeatUntil('the projector', async () => {
+    await repeatUntil('the projectionWorker', async () => {
       const { hasMore, wantsPoll } = await this.project({ node: 0 });
       return !hasMore && !wantsPoll;
     });
