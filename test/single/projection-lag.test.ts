@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { sourcesOf } from '../../projections/change-set.ts';
 import { loadProjectionStatuses } from '../../projections/status.ts';
+import { sourcesOf } from '../../store/copies.ts';
 import { useEmptyDatabase } from '../support/databases.ts';
 import { tally } from '../support/simulation/app.ts';
 import { prepare } from '../support/simulation/world.ts';

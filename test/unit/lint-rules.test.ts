@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../support/databases.ts';
 
@@ -24,7 +24,9 @@ test('the linter refuses a query outside the store, an import that points up, an
     cwd: folder,
     encoding: 'utf8',
   });
-  const found = [...stdout.matchAll(/^::error title=(.+?),file=(.+?),/gm)].map(([, rule, file]) => `${file} ${rule}`);
+  const found = [...stdout.matchAll(/^::error title=(.+?),file=(.+?),/gm)].map(
+    ([, rule, file]) => `${relative(folder, file)} ${rule}`,
+  );
   expect(found.sort()).toEqual([
     'api/upward.ts lint/style/noRestrictedImports',
     'ingress/stray.ts plugin',
