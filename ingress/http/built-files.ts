@@ -29,4 +29,9 @@ export function serveWidgets(server: FastifyInstance): void {
   for (const name of readdirSync(new URL('widgets/', BUILT))) {
     serveFile(server, `/widgets/${name}`, `widgets/${name}`, headers);
   }
+  // A browser hides a CORS refusal from the page, so a widget that cannot get through asks here whether that is why.
+  server.get('/widgets/origin', { schema: { hide: true } }, (request, reply) => {
+    const isListed = !request.headers.origin || reply.hasHeader('access-control-allow-origin');
+    return reply.headers({ 'access-control-allow-origin': '*', 'cache-control': 'no-store' }).send({ isListed });
+  });
 }

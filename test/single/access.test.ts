@@ -30,6 +30,7 @@ const ROUTES = [
   ['GET /console/main.js', ANYONE],
   ['GET /widgets/chat.js', ANYONE],
   ['GET /widgets/comments.js', ANYONE],
+  ['GET /widgets/origin', ANYONE],
   // Without an upgrade. What a socket may do is in CHANNELS.
   ['GET /v1/ws', ''],
   ['GET /v1/console', USERS],
