@@ -1,15 +1,11 @@
 // The one finder of web addresses in users' text. Browsers load it too, so it imports nothing else of the server's.
-import { LinkifyIt, REBuilder } from 'linkify-it';
+import { REBuilder } from 'linkify-it';
 
 /** Chinese, Japanese and Korean. */
 const EAST_ASIAN = '[\\u2e80-\\ud7af]';
 
 /** The library's rules, for text that may have no spaces around an address. */
 class Rules extends REBuilder {
-  override get_schema_search() {
-    return /(^|\W)(https?:)/gi;
-  }
-
   /** Also the unseen characters that could make an address read as another. */
   override get_text_separators() {
     return /[<>\uff5c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/;
@@ -29,7 +25,8 @@ class Rules extends REBuilder {
   }
 }
 
-const finder = new LinkifyIt({ fuzzyEmail: false, urlAuth: true, rebuilder: new Rules() });
+// Only its pattern for web addresses. Its finder also guesses at bare hosts and mail addresses, and would weigh on the widgets.
+const ADDRESS = new RegExp(`\\bhttps?:${new Rules({ urlAuth: true }).get_http_validator().source}`, 'gi');
 
 /** The address, if a link to it is safe: http or https, and no user name that could pass for the host. */
 export function safeUrl(address: string | null | undefined): string | undefined {
@@ -50,4 +47,8 @@ export interface FoundLink {
 }
 
 export const findLinks = (text: string): FoundLink[] =>
-  (finder.match(text) ?? []).map(({ index, lastIndex, raw }) => ({ start: index, end: lastIndex, href: safeUrl(raw) }));
+  Array.from(text.matchAll(ADDRESS), ({ index, 0: found }) => ({
+    start: index,
+    end: index + found.length,
+    href: safeUrl(found),
+  }));
