@@ -13,6 +13,8 @@ export interface ClientOptions {
   /** Such as `https://hubbub.example.com`. */
   url: string;
   token?: TokenSource;
+  /** The server refused this token, for a request or on the socket. */
+  onTokenRefused?(token: string): void;
   /** For one attempt. 15 s by default. */
   timeoutMs?: number;
   /** How long after the first attempt another may start. 30 s by default. */
@@ -74,7 +76,8 @@ export class Client {
     if (!/^https?:\/\/[^/?#]+[^?#]*$/.test(options.url)) {
       throw new TypeError(`The url must be like https://hubbub.example.com, not "${options.url}".`);
     }
-    const common = { url: options.url.replace(/\/$/, ''), credentials: new Credentials(options.token) };
+    const credentials = new Credentials(options.token, options.onTokenRefused);
+    const common = { url: options.url.replace(/\/$/, ''), credentials };
     this.#settings = { ...common, timeoutMs, retryForMs, fetch: options.fetch ?? fetch };
     this.#channels = new Channels({ ...common, heartbeatMs, openSocket }, this.#outcomes);
   }

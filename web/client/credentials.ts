@@ -37,12 +37,14 @@ function usableForMs(token: Token): number {
 /** Keeps a token until shortly before it expires. Callers that come together share one fetch. */
 export class Credentials {
   readonly #source: TokenSource;
+  readonly #onRefused: ((token: string) => void) | undefined;
   #token: Token;
   #fetching: Promise<Token> | undefined;
   renewAt = 0;
 
-  constructor(source: TokenSource) {
+  constructor(source: TokenSource, onRefused?: (token: string) => void) {
     this.#source = source;
+    this.#onRefused = onRefused;
   }
 
   get canRenew(): boolean {
@@ -62,6 +64,7 @@ export class Credentials {
   /** The server refused this token. */
   discard(token: Token): void {
     if (token === this.#token) this.#token = undefined;
+    if (token) this.#onRefused?.(token);
   }
 
   async #fetch(source: () => Token | Promise<Token>): Promise<Token> {

@@ -103,9 +103,9 @@ export async function send(settings: HttpSettings, route: string, input: Request
     else headers.delete('authorization');
     const answer = await attempt(settings, path, { method, headers, body }, signal);
     if (!(answer instanceof HubbubError)) return answer.value;
+    if (answer.code === 'invalid_token') credentials.discard(token);
     if (answer.code === 'invalid_token' && mayRenew) {
       mayRenew = false;
-      credentials.discard(token);
       continue;
     }
     const waitMs = (answer.retryAfterMs ?? 0) + backoffMs(count);

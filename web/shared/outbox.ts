@@ -20,8 +20,8 @@ export interface Unsent<Content> {
   /** When it was written, or just after the one before it if the clock says otherwise. */
   order: number;
   idempotencyKey: string;
-  /** It was sent, and may have arrived whatever the answer. */
-  isTried?: boolean;
+  /** Set while it may have arrived unconfirmed: the ids of what looked like it before it was first sent. */
+  lookalikes?: string[];
   accepted?: Pick<Accepted, 'id' | 'eventId'>;
   /** Why it still waits, or why it was refused. */
   error?: Failure;
@@ -33,8 +33,10 @@ export interface Courier<Content> {
   client: Pick<Client, 'outcome'>;
   /** It must make the same request each time for one message. */
   write(message: Unsent<Content>, options: WriteOptions): Promise<Accepted>;
-  /** Called in every tab, just before the message is deleted. It may be called again for the same message. */
-  onApplied?(message: Unsent<Content>, result: unknown): void;
+  /** The ids of what the user has at its place with the same content. A push can outrun the answer, or outlive it. */
+  copiesOf?(message: Unsent<Content>): string[];
+  /** Called in every tab, perhaps twice. The message is deleted once this has ended, and has put its copy in sight. */
+  onApplied?(message: Unsent<Content>, result: unknown): unknown;
   onRefused?(message: Unsent<Content>): void;
 }
 
@@ -50,10 +52,13 @@ function mayPass({ code, status = 0, retryAfterMs = 0 }: Failure): boolean {
   return status >= 500 || [401, 408].includes(status) || ['unreachable', 'bad_answer'].includes(code);
 }
 
+const isDue = ({ accepted, isRefused }: Unsent<unknown>) => !accepted && !isRefused;
+
 export class Outbox<Content> extends Kept<Unsent<Content>> {
   readonly #courier: Courier<Content>;
   readonly #signal: AbortSignal;
   readonly #awaited = new Set<string>();
+  readonly #acceptedIds = new Set<string>();
   #isSending = false;
   #pause = new AbortController();
 
@@ -69,6 +74,13 @@ export class Outbox<Content> extends Kept<Unsent<Content>> {
   get messages(): Unsent<Content>[] {
     const all = this.names().map((name) => this.get(name) as Unsent<Content>);
     return all.sort((one, other) => one.order - other.order || (one.name < other.name ? -1 : 1));
+  }
+
+  /** Those that the server's own copy does not show yet. One that is held up has the error of the one before it. */
+  get unseen(): Unsent<Content>[] {
+    const { messages } = this;
+    const error = messages.find(isDue)?.error;
+    return messages.filter((one) => !this.#isSeen(one)).map((one) => (isDue(one) ? { ...one, error } : one));
   }
 
   add(place: string, content: Content): void {
@@ -104,11 +116,18 @@ export class Outbox<Content> extends Kept<Unsent<Content>> {
     setTimeout(() => this.#isSending || this.send(), STEP_IN_MS);
   }
 
+  #isSeen(message: Unsent<Content>): boolean {
+    const { accepted, lookalikes } = message;
+    const isIt = (id: string) =>
+      accepted ? id === accepted.id : lookalikes && !lookalikes.includes(id) && !this.#acceptedIds.has(id);
+    return this.#courier.copiesOf?.(message).some(isIt) ?? false;
+  }
+
   async #sendAll(): Promise<void> {
     this.#isSending = true;
     for (let failures = 0; !this.#signal.aborted; ) {
       this.readAgain();
-      const next = this.messages.find(({ accepted, isRefused }) => !accepted && !isRefused);
+      const next = this.messages.find(isDue);
       if (!next) break;
       this.#pause = new AbortController();
       const failure = await this.#sendOne(next);
@@ -121,8 +140,8 @@ export class Outbox<Content> extends Kept<Unsent<Content>> {
 
   /** Gives the failure, if the message must be sent again. */
   async #sendOne(message: Unsent<Content>): Promise<Failure | undefined> {
-    const { idempotencyKey, isTried } = message;
-    if (!isTried) this.amend(message, { isTried: true });
+    const { idempotencyKey, lookalikes } = message;
+    if (!lookalikes) this.amend(message, { lookalikes: this.#courier.copiesOf?.(message) ?? [] });
     try {
       const options = { idempotencyKey, signal: this.#signal, retryForMs: 0 };
       const { id, eventId, outcome } = await this.#courier.write(message, options);
@@ -133,38 +152,43 @@ export class Outbox<Content> extends Kept<Unsent<Content>> {
       this.readAgain();
       if (this.#signal.aborted || this.get(message.name)?.accepted) return undefined;
       const error = failureOf(thrown);
-      if (mayPass(error)) return this.amend(message, { error }) && error;
-      this.#refuse(message, { error });
+      // After a 4xx, this attempt at least has left nothing behind.
+      const changes = (error.status ?? 500) < 500 && error.status !== 408 ? { error, lookalikes } : { error };
+      if (mayPass(error)) return this.amend(message, changes) && error;
+      if (this.#isSeen(message)) this.delete(message.name);
+      else this.#refuse(message, { error, lookalikes });
     }
     return undefined;
   }
 
   #awaitOutcome(message: Unsent<Content>, ask?: Accepted['outcome']): void {
-    const { eventId } = message.accepted ?? {};
+    const { id, eventId } = message.accepted ?? {};
+    if (id) this.#acceptedIds.add(id);
     const signal = this.#signal;
     if (!eventId || signal.aborted || this.#awaited.has(eventId)) return;
     this.#awaited.add(eventId);
     void (ask?.({ signal }) ?? this.#courier.client.outcome(eventId, { signal }))
-      .finally(() => this.#awaited.delete(eventId))
       .then(
-        (outcome) => signal.aborted || this.#end(message, outcome),
+        (outcome) => (signal.aborted ? undefined : this.#end(message, outcome)),
         (error: unknown) => {
           if (signal.aborted) return;
           // Sending it again is safe, since the id of what it creates comes from its key.
           if (hasCode(error, 'outcome_expired', 'not_found')) this.amend(message, { accepted: undefined });
           setTimeout(() => this.send(), STEP_IN_MS);
         },
-      );
+      )
+      .finally(() => this.#awaited.delete(eventId));
   }
 
-  #end(message: Unsent<Content>, outcome: Outcome): void {
+  async #end(message: Unsent<Content>, outcome: Outcome): Promise<void> {
     this.readAgain();
     if (outcome.status === 'applied') {
-      this.#courier.onApplied?.(message, outcome.result);
+      await this.#courier.onApplied?.(message, outcome.result);
       this.delete(message.name);
     } else if (this.get(message.name)?.accepted?.eventId === outcome.eventId) {
       // The old key would only fetch the same refusal.
-      this.#refuse(message, { error: outcome.error, accepted: undefined, isTried: false, idempotencyKey: randomKey() });
+      const afresh = { accepted: undefined, lookalikes: undefined, idempotencyKey: randomKey() };
+      this.#refuse(message, { ...afresh, error: outcome.error });
     }
   }
 
