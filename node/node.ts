@@ -124,7 +124,7 @@ async function serveApp(
   });
   cleanup.add(() => ingress.stop());
   if (groups.includes('reads')) serveWidgets(server);
-  if (groups.includes('admin')) serveConsole(server);
+  if (groups.includes('admin')) serveConsole(server, app);
   if (groups.includes('admin')) serveExport(server, backends, tokens, telemetry.logger);
   for (const feature of app.features) {
     const stop = await feature.start?.(ingress.node);

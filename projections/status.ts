@@ -19,8 +19,11 @@ export interface ProjectionStatus {
   lagSeconds: number;
   error: string | null;
   fill: { copy: number; purpose: Purpose; scannedEntries: number; estimatedEntries: number } | null;
-  verification: { copy: number; drift: Drift[] } | null;
+  verification: { copy: number; at: string | null; drift: Drift[] } | null;
+  rebuiltAt: string | null;
 }
+
+const timeOf = (epochMs: number | null) => (epochMs === null ? null : new Date(epochMs).toISOString());
 
 /** A commit that holds nothing for the projection is no lag, though its position has yet to pass it. */
 function sumLag(partitions: readonly Lag[], now: number) {
@@ -63,7 +66,9 @@ export async function loadProjectionStatuses(
       ...sumLag(await loadLag(sql, new Map([[live.id, sourcesOf(projection)]])), now),
       error: live.error,
       fill: filling ? await describeFill(sql, projection, filling) : null,
-      verification: live.verifiedCopy === null ? null : { copy: live.verifiedCopy, drift: live.drift },
+      verification:
+        live.verifiedCopy === null ? null : { copy: live.verifiedCopy, at: timeOf(live.verifiedAt), drift: live.drift },
+      rebuiltAt: timeOf(live.rebuiltAt),
     });
   }
   return statuses;

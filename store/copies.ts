@@ -48,11 +48,14 @@ export interface ListedCopy extends Copy {
   error: string | null;
   verifiedCopy: number | null;
   drift: Drift[];
+  verifiedAt: number | null;
+  rebuiltAt: number | null;
 }
 
 export function listCopies(sql: Sql): Promise<ListedCopy[]> {
   return sql.query(
-    prepared(`select ${COPY_COLUMNS}, error, verified_copy as "verifiedCopy", drift, exists (
+    prepared(`select ${COPY_COLUMNS}, error, verified_copy as "verifiedCopy", drift,
+       verified_at as "verifiedAt", rebuilt_at as "rebuiltAt", exists (
        select from hubbub.projection_positions p where p.copy = id
          and commit_number < (select max(commit_number) from hubbub.changes where partition = p.partition)) as "isBehind"
      from hubbub.projection_copies left join hubbub.projection_reports using (projection) order by id`),

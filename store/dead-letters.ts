@@ -94,13 +94,16 @@ export function listDeadLetters(sql: Sql, filter: DeadLetterFilter, limit: numbe
   return sql.query(`select ${COLUMNS} ${MATCHING} limit $8`, [...paramsOf(filter), limit]);
 }
 
-/** With the highest id among them, or 0. */
-export async function countDeadLetters(sql: Sql, filter: DeadLetterFilter) {
-  const [counted] = await sql.query(
-    `select count(*) as count, coalesce(max(id), 0) as "upTo" from (select id ${MATCHING}) matching`,
+type Tally = Pick<DeadLetter, 'code' | 'actor' | 'message'> & { count: number; upTo: number };
+
+/** By kind, each with its highest id. Only failed effects are told apart by name, since other names can be anything. */
+export function tallyDeadLetters(sql: Sql, filter: DeadLetterFilter): Promise<Tally[]> {
+  const ofEffects = (column: string) => `case when code = 'effect_failed' then ${column} end`;
+  return sql.query(
+    `select code, ${ofEffects('actor_type')} as actor, ${ofEffects('message')} as message, count(*) as count, max(id) as "upTo"
+     from (select id, code, actor_type, message ${MATCHING}) matching group by 1, 2, 3`,
     paramsOf(filter),
   );
-  return counted as { count: number; upTo: number };
 }
 
 export async function loadDeadLetter(sql: Sql, id: number) {

@@ -47,12 +47,13 @@ export async function show(id: string, options: OutputOptions): Promise<void> {
 
 /** Says how many match, asks whoever is at a terminal, and gives the bounds that leave later ones alone. */
 async function agreeOnCount(verb: Verb, filters: Filters, isAgreed = false) {
-  const { count: expectedCount, upTo } = await count(filters);
-  if (isAgreed || expectedCount === 0 || !process.stdin.isTTY || !process.stderr.isTTY) {
-    console.error(`${letters(expectedCount)} to ${verb}`);
+  const { count: expectedCount, handledCount, upTo } = await count(filters);
+  const takenCount = expectedCount - (verb === 'redrive' ? handledCount : 0);
+  if (isAgreed || takenCount === 0 || !process.stdin.isTTY || !process.stderr.isTTY) {
+    console.error(`${letters(takenCount)} to ${verb}`);
   } else {
     const terminal = createInterface(process.stdin, process.stderr);
-    const question = `This will ${verb} ${letters(expectedCount)}. Go ahead? [y/N] `;
+    const question = `This will ${verb} ${letters(takenCount)}. Go ahead? [y/N] `;
     const answer = await terminal.question(question).catch(() => 'no');
     terminal.close();
     if (!/^y(es)?$/i.test(answer.trim())) throw problem('conflict', 'Nothing was done.');

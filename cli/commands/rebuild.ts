@@ -15,10 +15,14 @@ async function run(purpose: 'rebuild' | 'verify', name: string): Promise<Project
   const { copy } = await callAdmin<{ copy: number }>(adminPath(['projections', name, purpose]), {});
   let shown = { scannedEntries: -1, at: Number.NEGATIVE_INFINITY };
   let hasWarned = false;
+  const startedAt = performance.now();
   for (; ; await sleep(POLL_EVERY_MS)) {
     const report = await callAdmin<ProjectionReport>(adminPath(['projections', name]));
     const { fill, error, liveCopy, verification } = report;
-    if ((purpose === 'rebuild' ? liveCopy : (verification?.copy ?? 0)) >= copy) return report;
+    if ((purpose === 'rebuild' ? liveCopy : (verification?.copy ?? 0)) >= copy) {
+      console.error(`${name} ${purpose}: ended after ${((performance.now() - startedAt) / 1000).toFixed(1)} s`);
+      return report;
+    }
     if (fill?.purpose !== purpose)
       throw problem('conflict', `A rebuild of "${name}" replaced this work. Run it again.`);
 

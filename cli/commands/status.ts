@@ -31,8 +31,16 @@ export async function status(options: OutputOptions): Promise<void> {
     ),
     '',
     ...table(
-      ['PROJECTION', 'VERSION', 'BEHIND', 'LAG (S)', 'STATE'],
-      projections.map((row) => [row.name, row.liveVersion, row.lagChanges, row.lagSeconds, describeProjection(row)]),
+      ['PROJECTION', 'VERSION', 'BEHIND', 'LAG (S)', 'REBUILT', 'VERIFIED', 'STATE'],
+      projections.map((row) => [
+        row.name,
+        row.liveVersion,
+        row.lagChanges,
+        row.lagSeconds,
+        row.rebuiltAt,
+        row.verification?.at,
+        describeProjection(row),
+      ]),
     ),
     '',
     ...fields({

@@ -9,22 +9,30 @@ import { ConsoleSchema } from './schemas.ts';
 
 const VISITOR_LIFETIME_SECONDS = 900;
 
-// Styles are constructed sheets, which need no source. Users' pictures stay out, so no site sees who moderates.
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "connect-src 'self'",
-  'img-src data:',
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-].join('; ');
+/** Where the comments feature lets pictures come from. It has checked its setting by now. */
+function pictureOrigins({ config }: App): string[] {
+  const { comments } = config as { comments?: { attachments?: { hosts: string[] } } };
+  const hosts = comments?.attachments?.hosts ?? [];
+  return hosts.map((host) => new URL(host.includes('://') ? host : `https://${host}`).origin);
+}
 
-export function serveConsole(server: FastifyInstance): void {
+// Styles are constructed sheets, which need no source. Avatars stay out, so no stranger's site sees who moderates.
+const policyOf = (app: App) =>
+  [
+    "default-src 'none'",
+    "script-src 'self'",
+    "connect-src 'self'",
+    ['img-src data:', ...pictureOrigins(app)].join(' '),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join('; ');
+
+export function serveConsole(server: FastifyInstance, app: App): void {
   const headers = {
     'cache-control': 'no-cache',
-    'content-security-policy': POLICY,
+    'content-security-policy': policyOf(app),
     'cross-origin-opener-policy': 'same-origin',
     'referrer-policy': 'no-referrer',
   };

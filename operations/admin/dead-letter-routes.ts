@@ -5,7 +5,6 @@ import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { NodeServices } from '../../api/node-services.ts';
 import { FAILURES, problem } from '../../protocol/errors.ts';
 import {
-  countDeadLetters,
   type DeadLetter,
   type DeadLetterFilter,
   discardSome,
@@ -13,6 +12,7 @@ import {
   loadDeadLetter,
   redriveSome,
   type Step,
+  tallyDeadLetters,
 } from '../../store/dead-letters.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
 import { pageOf, readCursor, writeCursor } from './cursors.ts';
@@ -74,9 +74,11 @@ function toFilter({ all, cursor, ids, expectedCount: _, ...parts }: Static<typeo
   return { ...narrow(parts), ids: ids?.map(Number), ...(cursor && { after, upTo }) };
 }
 
+const total = (tallies: { count: number }[]) => tallies.reduce((sum, { count }) => sum + count, 0);
+
 /** Ids are drawn before their commits, so a letter can still appear below `upTo` after it was counted. */
 async function refuseUncounted({ db }: NodeServices, filter: DeadLetterFilter, expectedCount: number) {
-  const { count } = await countDeadLetters(db, filter);
+  const count = total(await tallyDeadLetters(db, filter));
   if (count <= expectedCount) return;
   throw problem('conflict', `There are now ${count} such dead letters, not ${expectedCount}. Nothing was done.`);
 }
@@ -129,8 +131,12 @@ export function deadLetterRoutes(app: App): Route[] {
       query: Type.Object(filters),
       response: DeadLetterCountSchema,
       async handle({ node, query }) {
-        const { upTo, ...counts } = await countDeadLetters(node.adminDb, narrow(query));
-        return { ...counts, upTo: String(upTo) };
+        const tallies = await tallyDeadLetters(node.adminDb, narrow(query));
+        return {
+          count: total(tallies),
+          handledCount: total(tallies.filter((tally) => isHandledFailure(app, tally))),
+          upTo: String(Math.max(0, ...tallies.map(({ upTo }) => upTo))),
+        };
       },
     }),
     defineRoute({

@@ -52,7 +52,8 @@ export const ProjectionSchema = Type.Object({
       estimatedEntries: Count,
     }),
   ),
-  verification: Nullable(Type.Object({ copy: Count, drift: Type.Array(Drift) })),
+  verification: Nullable(Type.Object({ copy: Count, at: Nullable(Time), drift: Type.Array(Drift) })),
+  rebuiltAt: Nullable(Time),
 });
 
 export const StatusSchema = Type.Object({
@@ -132,6 +133,7 @@ export const WholeDeadLetterSchema = Type.Object({
 
 export const DeadLetterCountSchema = Type.Object({
   count: Count,
+  handledCount: Type.Integer({ description: 'Those among them that only a redrive by id calls again.' }),
   upTo: Type.String({ description: 'The highest id among them, or 0.' }),
 });
 

@@ -87,6 +87,7 @@ test('verify reports planted drift and changes nothing, and a rebuild mends it',
   expect((await command('status')).stdout).toMatch(/totals .* has drift/);
 
   expect(await commandJson('rebuild', 'totals')).toMatchObject({ fill: null, verification: null });
+  expect((await command('status')).stdout).toMatch(/REBUILT +VERIFIED.*\ntotals .* \d{4}-\S+Z +- +ok/);
   await eventually(async () => expect((await hubbub.second.get('/totals/～1')).body.total).toBe(2));
   expect(await command('verify', 'totals')).toMatchObject({ code: 0, stdout: 'totals: no drift\n' });
 }, 120_000);

@@ -147,7 +147,7 @@ export interface Calls {
       message?: string;
       upTo?: string;
     };
-    response: { count: number; upTo: string };
+    response: { count: number; handledCount: number; upTo: string };
   };
   /** Delete some dead letters for good */
   'POST /v1/admin/dead-letters/discard': {
@@ -336,6 +336,7 @@ export interface Calls {
       fill: { copy: number; purpose: 'rebuild' | 'verify'; scannedEntries: number; estimatedEntries: number } | null;
       verification: {
         copy: number;
+        at: string | null;
         drift: {
           table: string;
           missingCount: number;
@@ -344,6 +345,7 @@ export interface Calls {
           unexpected: unknown[];
         }[];
       } | null;
+      rebuiltAt: string | null;
     };
   };
   /** Start to rebuild a projection, or join the rebuild that is under way */
@@ -379,6 +381,7 @@ export interface Calls {
         fill: { copy: number; purpose: 'rebuild' | 'verify'; scannedEntries: number; estimatedEntries: number } | null;
         verification: {
           copy: number;
+          at: string | null;
           drift: {
             table: string;
             missingCount: number;
@@ -387,6 +390,7 @@ export interface Calls {
             unexpected: unknown[];
           }[];
         } | null;
+        rebuiltAt: string | null;
       }[];
       counts: { timers: number; effects: number; parked: number; deadLetters: number };
     };
