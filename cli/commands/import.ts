@@ -2,15 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { KINDS } from '../../features/imports/bounds.ts';
+import { Arranger } from '../../features/imports/files/arrange.ts';
+import { BrokenFile } from '../../features/imports/files/entries.ts';
+import { readFile } from '../../features/imports/files/read-file.ts';
+import { Report } from '../../features/imports/files/report.ts';
+import { Scratch } from '../../features/imports/files/scratch.ts';
+import { checkServer, send } from '../../features/imports/files/send.ts';
+import type { TargetOptions } from '../../features/imports/files/targets.ts';
 import { toError } from '../../platform/errors.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { Arranger } from '../import/arrange.ts';
-import { BrokenFile } from '../import/entries.ts';
-import { readFile } from '../import/read-file.ts';
-import { Report } from '../import/report.ts';
-import { Scratch } from '../import/scratch.ts';
-import { checkServer, send } from '../import/send.ts';
-import type { TargetOptions } from '../import/targets.ts';
 import { type OutputOptions, print, printable } from '../terminal.ts';
 
 interface ImportOptions extends OutputOptions, TargetOptions {

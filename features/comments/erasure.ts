@@ -1,11 +1,11 @@
 import { type ActorContext, type Source, type UserData, userEntries } from '../../index.ts';
+import type { AuditRecord } from '../common/audit.ts';
 import { isoTime } from '../common/index.ts';
 import { dropFromNews, inbox, inboxData, isInNews } from '../notifications/index.ts';
-import type { AuditRecord } from './moderation/audit.ts';
+import { rulesChannel, targetActor } from '../targets/target.ts';
 import { banActor } from './moderation/bans.ts';
 import type { createRemovals } from './moderation/removal.ts';
 import { wordLists } from './moderation/words.ts';
-import { rulesChannel, targetActor } from './targets/target.ts';
 import { findComment, saveComment } from './thread/save.ts';
 import { type Tally, timeOf, userKey } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';

@@ -2,11 +2,11 @@
 import { defineRoute, rootIdOf, Type } from '../../index.ts';
 import { ListOf, listQuery, TargetId } from '../common/index.ts';
 import { hasLikedTarget } from '../social/likes/lookup.ts';
+import { mayRead, readableTarget } from '../targets/access.ts';
+import { TargetParams } from '../targets/routes.ts';
 import { loadWhole } from './lookup.ts';
-import { searchPage } from './moderation/search.ts';
+import { searchPage } from './search/filter.ts';
 import { COMMENT, CommentId, CommentSchema } from './shape.ts';
-import { mayRead, readableTarget } from './targets/access.ts';
-import { TargetParams } from './targets/routes.ts';
 import { userKey } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 

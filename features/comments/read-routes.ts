@@ -1,13 +1,13 @@
 import { defineRoute, type NodeServices, Problem, type Route, rootIdOf, Type } from '../../index.ts';
 import { andThen, listQuery, Nullable } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
+import { allowCaching, mayRead, readableTarget, targetRules } from '../targets/access.ts';
+import { TargetParams } from '../targets/routes.ts';
 import type { BusyPages } from './lists/busy-pages.ts';
 import { CommentPage, pageKey } from './lists/pages.ts';
 import { cursorsOf, type Order, SORTS, startWith } from './lists/walk.ts';
 import { findReadable, noSuchComment, targetOfThread, threadOf } from './lookup.ts';
 import { CommentParams, CommentSchema, loadPresenter } from './shape.ts';
-import { allowCaching, mayRead, readableTarget, targetRules } from './targets/access.ts';
-import { TargetParams } from './targets/routes.ts';
 
 function unlessMissing(error: unknown): undefined {
   if (!(error instanceof Problem && error.status === 404)) throw error;

@@ -3,7 +3,7 @@ import { readSource, rootIdOf, type Sql, type Static, Type } from '../../index.t
 import { isoTime, Nullable, Time } from '../common/index.ts';
 import { directory, shardOf } from '../profiles/directory.ts';
 import { type Profile, ProfileSchema } from '../profiles/index.ts';
-import type { TargetRules } from './targets/target.ts';
+import type { TargetRules } from '../targets/target.ts';
 import { type Person, STATUSES, type Status, type StoredComment, type Tally, timeOf } from './thread/stored.ts';
 
 export const COMMENT = 'comment';

@@ -1,13 +1,13 @@
 import { defineWrite, problem, type Route, Type, type WriteRequest } from '../../index.ts';
+import { Reason } from '../common/audit.ts';
 import { Nullable, Time, UserText } from '../common/index.ts';
 import { charged, shed } from '../limits/index.ts';
+import { checkMayManage } from '../targets/access.ts';
+import { TargetParams } from '../targets/routes.ts';
+import { targetActor } from '../targets/target.ts';
 import { findReadable, threadOf } from './lookup.ts';
-import { Reason } from './moderation/audit.ts';
 import type { CommentSettings } from './settings.ts';
 import { COMMENT, CommentId, CommentParams } from './shape.ts';
-import { checkMayManage } from './targets/access.ts';
-import { TargetParams } from './targets/routes.ts';
-import { targetActor } from './targets/target.ts';
 import { newLike } from './thread/likes.ts';
 import { PLACES_PER_MS, timeOf } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';

@@ -4,9 +4,9 @@ import { targetOfThread } from '../comments/lookup.ts';
 import { COMMENT } from '../comments/shape.ts';
 import { PLACES_PER_MS } from '../comments/thread/stored.ts';
 import { thread } from '../comments/thread/thread.ts';
+import { type Receipt, readReceipt } from '../common/import-receipts.ts';
 import { targetLikes } from '../social/likes/actor.ts';
 import { person } from '../social/people/actor.ts';
-import { type Receipt, readReceipt } from './receipts.ts';
 import type { Batch, CommentRecord, Kind, MarkRecord } from './records.ts';
 
 export interface Step<Record> {

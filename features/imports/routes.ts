@@ -1,6 +1,7 @@
 // These routes append their events directly, so no rate limit, word list or other check runs.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineRoute, type NodeServices, problem, type Route, rootIdOf, Type } from '../../index.ts';
+import { readReceipt } from '../common/import-receipts.ts';
 import { MAX_BATCH_RECORDS } from './bounds.ts';
 import {
   type Plan,
@@ -11,7 +12,6 @@ import {
   receiptKey,
   type Step,
 } from './plans.ts';
-import { readReceipt } from './receipts.ts';
 import { Batch, type CommentRecord, type Kind, type MarkRecord, RECORDS, RESULTS, type Result } from './records.ts';
 
 const LONGEST_WAIT_MS = 15_000;

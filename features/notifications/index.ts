@@ -5,10 +5,10 @@ import { inbox } from './inbox.ts';
 import type { SubjectReader } from './reading.ts';
 import { inboxRoutes } from './routes.ts';
 
+export { findMentions } from '../common/mentions.ts';
 export { dropFromNews, inboxData, isInNews } from './erasure.ts';
 export { inbox } from './inbox.ts';
 export { gatherLike, type LikeNews } from './like-news.ts';
-export { findMentions } from './mentions.ts';
 export type { Reader, Subject, SubjectReader } from './reading.ts';
 
 /** Comments send to the inbox, so what a notice is about is read through a function that is handed in. */

@@ -1,6 +1,6 @@
 import { collection, defineActor, defineProjection, defineRoute, defineWrite, Type } from '../../index.ts';
-import { mayRead, readableTarget, targetRules } from '../comments/targets/access.ts';
 import { andThen, isoTime, ListOf, listQuery, Time } from '../common/index.ts';
+import { mayRead, readableTarget, targetRules } from '../targets/access.ts';
 import { latestFirst } from './latest-first.ts';
 import { targetParams } from './target-params.ts';
 

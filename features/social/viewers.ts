@@ -1,7 +1,7 @@
 import { collection, defineActor, defineRoute, defineWrite, Type } from '../../index.ts';
-import { allowCaching, readableTarget } from '../comments/targets/access.ts';
 import { andThen, Nothing } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
+import { allowCaching, readableTarget } from '../targets/access.ts';
 import { BLOCK_LENGTH, emptyHistogram, estimate, hashOf, placeOf } from './hyperloglog.ts';
 import { targetParams } from './target-params.ts';
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { searchProjection } from '../../features/comments/moderation/projections.ts';
-import { searchPage } from '../../features/comments/moderation/search.ts';
+import { searchPage } from '../../features/comments/search/filter.ts';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
 
 const LIMIT = 20;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findMentions } from '../../features/notifications/mentions.ts';
+import { findMentions } from '../../features/common/mentions.ts';
 
 test.each([
   ['@ann, meet @bob.', ['ann', 'bob']],

@@ -1,10 +1,10 @@
 import { defineView, prepared, type Sql, type Static, Type, type View } from '../../../index.ts';
 import { DEFAULT_LIMIT, ListOf } from '../../common/index.ts';
 import { loadRevisions, type ProfileStamp } from '../../profiles/index.ts';
+import { loadTargetRules } from '../../targets/access.ts';
+import { type TargetRules, targetChannel } from '../../targets/target.ts';
 import type { HotWeights } from '../settings.ts';
 import { CommentSchema, type Content, type Found, loadPresenter, namedIn } from '../shape.ts';
-import { loadTargetRules } from '../targets/access.ts';
-import { type TargetRules, targetChannel } from '../targets/target.ts';
 import { hotRanking, RANKED_COUNT } from './hot.ts';
 import { firstRows } from './tables.ts';
 import { cursorsOf, nextIds, type Position, startWith, type Walk } from './walk.ts';

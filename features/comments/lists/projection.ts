@@ -1,10 +1,10 @@
 import { type Change, type ChannelEvent, defineProjection, type Output, rootIdOf } from '../../../index.ts';
+import { targetChannel } from '../../targets/target.ts';
 import type { HotWeights } from '../settings.ts';
 import { contentOf, plainComment } from '../shape.ts';
-import { countsView } from '../targets/counts.ts';
-import { targetChannel } from '../targets/target.ts';
 import type { StoredComment, Tally } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
+import { countsView } from './counts.ts';
 import { type PagesView, pageKey } from './pages.ts';
 import { listTables } from './tables.ts';
 

@@ -8,6 +8,7 @@ import {
   problem,
   Type,
 } from '../../../index.ts';
+import { type AuditRecord, audit, Reason } from '../../common/audit.ts';
 import {
   andThen,
   defineCursors,
@@ -19,8 +20,7 @@ import {
   toList,
   UserId,
 } from '../../common/index.ts';
-import { STAFF } from '../targets/access.ts';
-import { type AuditRecord, audit, Reason } from './audit.ts';
+import { STAFF } from '../../targets/access.ts';
 import { followRules } from './followed.ts';
 
 export interface Ban {

@@ -1,14 +1,14 @@
 // Moderators' tables. They are apart from the public lists, which their many indexes would slow down.
 import { type Change, defineProjection, type Output, type Source } from '../../../index.ts';
+import type { AuditRecord } from '../../common/audit.ts';
 import { isoTime } from '../../common/index.ts';
+import { targetActor } from '../../targets/target.ts';
 import { hashPartitions } from '../lists/tables.ts';
-import { targetActor } from '../targets/target.ts';
+import { toSearchVector } from '../search/filter.ts';
 import { needsReview, STATUSES, type StoredComment, timeOf } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
-import type { AuditRecord } from './audit.ts';
 import { banActor } from './bans.ts';
 import { moderationChannel } from './followed.ts';
-import { toSearchVector } from './search.ts';
 import { wordLists } from './words.ts';
 
 const STATUS_COUNTS = STATUSES.map((status) => `${status} bigint not null default 0`).join(', ');

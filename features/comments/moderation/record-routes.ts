@@ -12,8 +12,8 @@ import {
   UserId,
   Whole,
 } from '../../common/index.ts';
+import { STAFF } from '../../targets/access.ts';
 import { CommentId } from '../shape.ts';
-import { STAFF } from '../targets/access.ts';
 import { STATUSES } from '../thread/stored.ts';
 
 const Text = Nullable(Type.String());

@@ -10,11 +10,11 @@ import {
   rootIdOf,
   Type,
 } from '../../../index.ts';
+import { type AuditRecord, audit, Reason } from '../../common/audit.ts';
 import { isoTime } from '../../common/index.ts';
-import { STAFF } from '../targets/access.ts';
+import { STAFF } from '../../targets/access.ts';
+import { checkFilter, type Filter, SearchFields, searchPage } from '../search/filter.ts';
 import { thread } from '../thread/thread.ts';
-import { type AuditRecord, audit, Reason } from './audit.ts';
-import { checkFilter, type Filter, SearchFields, searchPage } from './search.ts';
 
 const REMOVAL = 'removal';
 const PAGE_SIZE = 500;

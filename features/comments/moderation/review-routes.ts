@@ -1,4 +1,5 @@
 import { defineRoute, defineWrite, type NodeServices, Type } from '../../../index.ts';
+import { Reason } from '../../common/audit.ts';
 import {
   defineCursors,
   isoTime,
@@ -10,13 +11,12 @@ import {
   UserId,
   Whole,
 } from '../../common/index.ts';
+import { STAFF } from '../../targets/access.ts';
 import { loadWhole, threadOf } from '../lookup.ts';
+import { checkFilter, SearchFields, searchPage } from '../search/filter.ts';
 import { CommentParams, CommentSchema } from '../shape.ts';
-import { STAFF } from '../targets/access.ts';
 import { HOLDS, STATUSES } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
-import { Reason } from './audit.ts';
-import { checkFilter, SearchFields, searchPage } from './search.ts';
 
 const Reviewed = ListOf(
   Type.Object({

@@ -1,11 +1,11 @@
 // Word lists: those of the config, with what moderators have added and removed since.
 import { hash } from 'node:crypto';
 import { collection, defineActor, defineRoute, defineWrite, problem, type Route, Type } from '../../../index.ts';
-import { STAFF } from '../targets/access.ts';
-import { type AuditRecord, audit } from './audit.ts';
+import { type AuditRecord, audit } from '../../common/audit.ts';
+import { tokenize } from '../../common/tokens.ts';
+import { STAFF } from '../../targets/access.ts';
 import { followRules } from './followed.ts';
 import { type ModerationSettings, wordListFields } from './settings.ts';
-import { tokenize } from './tokens.ts';
 import { WORD_LISTS, type WordList, type WordLists, WordMatcher } from './word-matcher.ts';
 
 const ONLY_KEY = 'all';

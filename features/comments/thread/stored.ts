@@ -1,7 +1,7 @@
 // What a thread keeps. A change to these shapes needs a new version of the actor, with an upgrade.
 import { type ActorContext, collection, rootIdOf } from '../../../index.ts';
+import type { AuditRecord } from '../../common/audit.ts';
 import type { LikeNews } from '../../notifications/index.ts';
-import type { AuditRecord } from '../moderation/audit.ts';
 
 export const STATUSES = ['visible', 'held', 'hidden', 'deleted'] as const;
 export type Status = (typeof STATUSES)[number];

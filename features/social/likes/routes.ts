@@ -1,8 +1,8 @@
 import { defineRoute, defineView, defineWrite, type Sql, Type } from '../../../index.ts';
-import { allowCaching, isPublic, readableTarget } from '../../comments/targets/access.ts';
 import { andThen, defineCursors, isoTime, ListOf, listQuery, Time, toList, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
 import { PROFILE_AGE_MS, ProfileSchema } from '../../profiles/index.ts';
+import { allowCaching, isPublic, readableTarget } from '../../targets/access.ts';
 import { targetParams } from '../target-params.ts';
 import { withProfiles } from '../with-profiles.ts';
 import { targetLikes } from './actor.ts';

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { type Check, type NodeServices, Problem } from '../../index.ts';
-import { andThen, perNode } from '../common/index.ts';
-import { hasBlocked } from '../social/index.ts';
-import { thread } from './thread/thread.ts';
-import { unlessAway } from './unless-away.ts';
+import { type Check, type NodeServices, Problem } from '../../../index.ts';
+import { andThen, perNode } from '../../common/index.ts';
+import { hasBlocked } from '../../social/index.ts';
+import { thread } from '../thread/thread.ts';
+import { unlessAway } from '../unless-away.ts';
 
 // A comment keeps its author until that user is erased, and their blocks with them.
 const authorIdsOf = perNode(() => new LRUCache<string, string>({ max: 20_000 }));

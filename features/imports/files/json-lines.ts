@@ -1,6 +1,6 @@
 // The adopter writes this file and can correct it, so a bad line stops the import.
-import { toError } from '../../platform/errors.ts';
-import { keyProblem } from '../../protocol/plain-data.ts';
+import { toError } from '../../../platform/errors.ts';
+import { keyProblem } from '../../../protocol/plain-data.ts';
 import { BrokenFile, type Entry } from './entries.ts';
 import { parseTime, shortName } from './values.ts';
 

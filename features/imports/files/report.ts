@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
-import type { Kind, Result } from '../../features/imports/records.ts';
-import { table } from '../terminal.ts';
+import { table } from '../../../cli/terminal.ts';
+import type { Kind, Result } from '../records.ts';
 import type { Arranged } from './arrange.ts';
 
 const SHOWN = 5;

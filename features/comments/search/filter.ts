@@ -1,8 +1,8 @@
 // Finding comments of any status. Words are cut here and not by Postgres, whose parser cannot split Chinese.
 import { problem, type Sql, type Static, Type } from '../../../index.ts';
 import { defineCursors, type List, TargetId, Time, toList, UserId, UserText, Whole } from '../../common/index.ts';
+import { tokenize } from '../../common/tokens.ts';
 import { PLACES_PER_MS } from '../thread/stored.ts';
-import { tokenize } from './tokens.ts';
 
 export const SearchFields = Type.Object({
   q: Type.Optional(UserText(200)),

@@ -1,7 +1,7 @@
 import { defineView, Type } from '../../../index.ts';
 import { likeCounts } from '../../social/likes/lookup.ts';
-import { loadTargetRules } from './access.ts';
-import { isClosed, type TargetRules, targetChannel } from './target.ts';
+import { loadTargetRules } from '../../targets/access.ts';
+import { isClosed, type TargetRules, targetChannel } from '../../targets/target.ts';
 
 export const TargetSchema = Type.Object({
   id: Type.String(),

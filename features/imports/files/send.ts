@@ -1,10 +1,10 @@
 // Sends batches, a few at a time. The server answers each once it is applied, which sets the pace.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../features/imports/bounds.ts';
-import type { Batch, Kind, Result } from '../../features/imports/records.ts';
-import { StartupError } from '../../platform/startup-error.ts';
-import { Problem } from '../../protocol/errors.ts';
-import { callAdmin } from '../admin-client.ts';
+import { callAdmin } from '../../../cli/admin-client.ts';
+import { StartupError } from '../../../platform/startup-error.ts';
+import { Problem } from '../../../protocol/errors.ts';
+import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../bounds.ts';
+import type { Batch, Kind, Result } from '../records.ts';
 import type { Arranged } from './arrange.ts';
 
 const BATCHES_AT_ONCE = 8;

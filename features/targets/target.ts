@@ -1,8 +1,8 @@
-import { type ActorContext, collection, defineActor, rootIdOf, Type } from '../../../index.ts';
-import { Nullable, UserId } from '../../common/index.ts';
-import { inbox } from '../../notifications/index.ts';
-import { type AuditRecord, audit } from '../moderation/audit.ts';
-import { threadAddress } from '../thread/addresses.ts';
+import { type ActorContext, collection, defineActor, rootIdOf, Type } from '../../index.ts';
+import { threadAddress } from '../comments/thread/addresses.ts';
+import { type AuditRecord, audit } from '../common/audit.ts';
+import { Nullable, UserId } from '../common/index.ts';
+import { inbox } from '../notifications/index.ts';
 
 export const TARGET_STATES = ['open', 'closed', 'restricted', 'deleted'] as const;
 export const TargetStateSchema = Type.Enum(TARGET_STATES);

@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { toError } from '../../platform/errors.ts';
-import { StartupError } from '../../platform/startup-error.ts';
+import { toError } from '../../../platform/errors.ts';
+import { StartupError } from '../../../platform/startup-error.ts';
 import { BrokenFile } from './entries.ts';
 
 const GZIP_MARK = Buffer.from([0x1f, 0x8b]);

@@ -1,5 +1,5 @@
 // What every reader gives, whatever the format.
-import type { CommentRecord, Kind, MarkRecord } from '../../features/imports/records.ts';
+import type { CommentRecord, Kind, MarkRecord } from '../records.ts';
 
 /** Stops the import before anything is sent. */
 export class BrokenFile extends Error {

@@ -1,5 +1,5 @@
-import type { Entries } from '../../../index.ts';
-import { UserText } from '../../common/index.ts';
+import type { Entries } from '../../index.ts';
+import { UserText } from './index.ts';
 
 export const Reason = UserText(500);
 

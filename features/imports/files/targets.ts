@@ -1,5 +1,5 @@
-import { keyProblem } from '../../protocol/plain-data.ts';
-import { pageTarget } from '../../web/client/page-target.ts';
+import { keyProblem } from '../../../protocol/plain-data.ts';
+import { pageTarget } from '../../../web/client/page-target.ts';
 import { BrokenFile, type Page } from './entries.ts';
 
 const MAX_TARGET_BYTES = 512;

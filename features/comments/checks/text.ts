@@ -1,10 +1,10 @@
 import { type Check, Problem } from '../../../index.ts';
 import { andThen } from '../../common/index.ts';
-import { isStaff } from '../targets/access.ts';
+import { isStaff } from '../../targets/access.ts';
+import type { ModerationSettings } from '../moderation/settings.ts';
+import type { FollowedWords } from '../moderation/words.ts';
 import { addHold } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
-import type { ModerationSettings } from './settings.ts';
-import type { FollowedWords } from './words.ts';
 
 /** Refuses or holds a new or edited text. */
 export function checkText({ approveAll, check }: ModerationSettings, words: FollowedWords): Check {

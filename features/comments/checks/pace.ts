@@ -3,10 +3,10 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { type Check, type NodeServices, Problem } from '../../../index.ts';
 import { perNode } from '../../common/index.ts';
-import { isStaff } from '../targets/access.ts';
+import { tokenize } from '../../common/tokens.ts';
+import { isStaff } from '../../targets/access.ts';
 import { addHold, stampsOf } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
-import { tokenize } from './tokens.ts';
 
 const HOUR_MS = 3_600_000;
 const REMEMBERED = 100_000;

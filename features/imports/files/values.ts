@@ -1,8 +1,8 @@
 // Times, names and texts, as the formats share them.
 import { hash } from 'node:crypto';
 import { compile } from 'html-to-text';
-import { MAX_TEXT_CHARACTERS } from '../../features/imports/bounds.ts';
-import type { CommentRecord } from '../../features/imports/records.ts';
+import { MAX_TEXT_CHARACTERS } from '../bounds.ts';
+import type { CommentRecord } from '../records.ts';
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
 const DAY_MS = 86_400_000;

@@ -1,7 +1,7 @@
-import { type ChannelRule, defineRoute, defineWrite, Type } from '../../../index.ts';
-import { andThen, MAX_LIMIT, TargetId } from '../../common/index.ts';
+import { type ChannelRule, defineRoute, defineWrite, Type } from '../../index.ts';
+import { countsView, TargetSchema } from '../comments/lists/counts.ts';
+import { andThen, MAX_LIMIT, TargetId } from '../common/index.ts';
 import { allowCaching, checkMayManage, mayRead, readableTarget, targetRules } from './access.ts';
-import { countsView, TargetSchema } from './counts.ts';
 import { targetActor } from './target.ts';
 
 export const TargetParams = Type.Object({ target: TargetId });

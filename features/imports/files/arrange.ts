@@ -1,7 +1,8 @@
 // Reads the whole file onto disk and sorts it, so that parents come first and a broken file sends nothing.
-import { TURN_COUNT } from '../../features/imports/bounds.ts';
-import type { CommentRecord, Kind, MarkRecord } from '../../features/imports/records.ts';
-import { keyProblem } from '../../protocol/plain-data.ts';
+
+import { keyProblem } from '../../../protocol/plain-data.ts';
+import { TURN_COUNT } from '../bounds.ts';
+import type { CommentRecord, Kind, MarkRecord } from '../records.ts';
 import type { Entry, Page, ReadComment } from './entries.ts';
 import type { Report } from './report.ts';
 import type { Scratch } from './scratch.ts';

@@ -7,8 +7,8 @@ import {
   type RouteRequest,
   readSource,
   type Sql,
-} from '../../../index.ts';
-import { type Awaitable, andThen } from '../../common/index.ts';
+} from '../../index.ts';
+import { type Awaitable, andThen } from '../common/index.ts';
 import { OPEN_TARGET, rulesChannel, type TargetRules, targetActor } from './target.ts';
 
 export type Reader = Pick<RouteRequest, 'caller' | 'claims'>;
