@@ -117,8 +117,12 @@ export interface PendingEvent extends Addressed {
   rules: Record<string, unknown>;
 }
 
-/** Runs before every write is accepted, in the order of the features. It refuses by throwing a Problem. */
-export type Check = (event: PendingEvent, request: WriteRequest) => Awaitable<void>;
+/**
+ * Runs before every write is accepted, in the order of the features. It refuses by throwing a Problem. One that charges
+ * something gives a function which undoes that, and which is called if the write is not accepted after all.
+ */
+// biome-ignore lint/suspicious/noConfusingVoidType: a check that returns nothing must be allowed
+export type Check = (event: PendingEvent, request: WriteRequest) => Awaitable<void | (() => unknown)>;
 
 /** Says who may subscribe to the channels named `kind:key`. A kind without a rule is closed. */
 export interface ChannelRule {

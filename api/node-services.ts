@@ -36,6 +36,8 @@ export interface NodeServices {
   /** Only in a cluster. It prefixes keys by itself, and rejects commands at once while Redis is away. */
   redis?: Redis;
   clock: Clock;
+  /** Milliseconds since some moment. Unlike `clock` it never jumps, so use it to measure time that has passed. */
+  elapsed: () => number;
   logger: Logger;
   /** An actor's state or one entry, as committed. Calls made together share one query. */
   read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;

@@ -7,19 +7,18 @@ import { createNotifications } from './notifications/index.ts';
 import { profiles } from './profiles/index.ts';
 import { social } from './social/index.ts';
 import { support } from './support/index.ts';
+import { targets } from './targets/index.ts';
 
 export * from './support/index.ts';
-export { comments, guests, imports, limits, profiles, social };
+export { comments, guests, imports, limits, profiles, social, targets };
 export const notifications = createNotifications(readSubjects);
 
-/**
- * What runs when the config has no `features`. Limits come before comments, so that a comment which they refuse does
- * not count as flooding.
- */
+/** What runs when the config has no `features`. */
 export const standardFeatures: NonNullable<Config['features']> = [
   profiles,
   limits,
   guests,
+  targets,
   comments,
   notifications,
   social,

@@ -19,7 +19,8 @@ import { Appender } from './writes/appender.ts';
 import { outcomeFinder } from './writes/find-outcome.ts';
 import { OutcomeWaits } from './writes/outcome-waits.ts';
 
-export interface IngressServices extends Pick<NodeServices, 'db' | 'adminDb' | 'views' | 'bus' | 'redis' | 'clock'> {
+export interface IngressServices
+  extends Pick<NodeServices, 'db' | 'adminDb' | 'views' | 'bus' | 'redis' | 'clock' | 'elapsed'> {
   config: EngineConfig;
   groups: readonly RouteGroup[];
   actors: ReadonlyMap<string, ActorType>;
@@ -51,6 +52,7 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
   const node: NodeServices = {
     ...{ db, views, bus, redis, clock, ids, logger },
     adminDb: services.adminDb,
+    elapsed: services.elapsed,
     read: entryReader(db),
     async submit(event, caller) {
       await appender.append(event, admission.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });

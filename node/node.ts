@@ -42,6 +42,8 @@ export interface NodeOptions {
   groups: readonly RouteGroup[];
   secrets: readonly string[];
   clock: Clock;
+  /** For the test kit, where time passes only when the test says so. */
+  elapsed?: () => number;
   telemetry: Telemetry;
   /** Stopping the node is running this. */
   cleanup: Cleanup;
@@ -118,6 +120,7 @@ async function serveApp(
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
     routes: [...app.routes, ...adminRoutes({ app, backlogs, roster, samples }), ...userRoutes(app)],
     adminDb: guardDatabase(versions.guard(backends.adminDb ?? backends.db)),
+    elapsed: options.elapsed ?? (() => performance.now()),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
     views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),

@@ -116,6 +116,7 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
     const steps = new Steps();
     const node = await startNode({
       ...{ app, clock, telemetry, cleanup },
+      elapsed: clock,
       backends: {
         ...{ db, clock, log, shared, installation },
         startActorWorker: steps.inThread((host) => createActorWorker(app, { ...common, ids, effects }, host)),

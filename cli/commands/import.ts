@@ -1,17 +1,18 @@
-import { randomBytes } from 'node:crypto';
 import { openSync } from 'node:fs';
 import { constants } from 'node:os';
-import { KINDS } from '../../features/imports/bounds.ts';
-import { Arranger } from '../../features/imports/files/arrange.ts';
-import { BrokenFile } from '../../features/imports/files/entries.ts';
-import { readFile } from '../../features/imports/files/read-file.ts';
-import { Report } from '../../features/imports/files/report.ts';
-import { Scratch } from '../../features/imports/files/scratch.ts';
-import { checkServer, send } from '../../features/imports/files/send.ts';
-import type { TargetOptions } from '../../features/imports/files/targets.ts';
+import {
+  BrokenFile,
+  type Note,
+  type Post,
+  Report,
+  runImport,
+  type TargetOptions,
+  whole,
+} from '../../features/imports/files/index.ts';
 import { toError } from '../../platform/errors.ts';
 import { StartupError } from '../../platform/startup-error.ts';
-import { type OutputOptions, print, printable } from '../terminal.ts';
+import { callAdmin } from '../admin-client.ts';
+import { type OutputOptions, print, printable, table } from '../terminal.ts';
 
 interface ImportOptions extends OutputOptions, TargetOptions {
   dryRun?: boolean;
@@ -19,14 +20,14 @@ interface ImportOptions extends OutputOptions, TargetOptions {
   details?: string;
 }
 
-function checkOptions({ target, origin, source }: ImportOptions): TargetOptions {
+function checkOptions({ target, origin, source }: ImportOptions) {
   if (target !== undefined && target !== 'link' && target !== 'id')
     throw new StartupError('--target is not known.', 'Use link or id.');
   if (source !== undefined && !/^[\w.-]{1,64}$/.test(source))
     throw new StartupError('--source is not a name.', 'Use up to 64 letters, digits, dots and dashes.');
   if (origin !== undefined && !(/^https?:\/\/[^/?#]+\/?$/i.test(origin) && URL.canParse(origin)))
     throw new StartupError('--origin is not an origin.', 'Write it like https://example.org.');
-  return { target, origin: origin && new URL(origin).origin };
+  return { target, source, origin: origin && new URL(origin).origin };
 }
 
 function createDetails(path: string): number {
@@ -37,33 +38,46 @@ function createDetails(path: string): number {
   }
 }
 
+function describeNotes(heading: string, notes: Note[]): string[] {
+  const lines = notes.map(({ reason, count, lines }) => {
+    const where = `line${count > 1 ? 's' : ''} ${lines.join(', ')}${count > lines.length ? ', …' : ''}`;
+    return `  ${whole(count)} × ${reason} (${where})`;
+  });
+  return lines.length > 0 ? ['', heading, ...lines] : [];
+}
+
+function describe({ summary }: Report): string[] {
+  const { isDryRun, statuses, someTargets, leftOut, warnings } = summary;
+  const rows = (['comments', 'likes', 'follows'] as const)
+    .filter((name) => name === 'comments' || summary[name].read > 0)
+    .map((name) => [name, ...Object.values(summary[name]).map(whole)]);
+  const byStatus = Object.entries(statuses).map(([status, count]) => `${whole(count)} ${status}`);
+  return [
+    ...table(['', 'Read', isDryRun ? 'To import' : 'Imported', 'Already there', 'Left out'], rows),
+    ...(someTargets.length > 0 ? ['', `Comments: ${byStatus.join(', ')}`, 'Some of their targets:'] : []),
+    ...someTargets.map((target) => `  ${target}`),
+    ...describeNotes('Left out:', leftOut),
+    ...describeNotes('Warnings:', warnings),
+    ...(isDryRun ? ['', 'This was a dry run. It sent nothing, and does not know what the server has already.'] : []),
+  ];
+}
+
+const post: Post = async (kind, body) =>
+  (await callAdmin<{ results: Awaited<ReturnType<Post>> }>(`imports/${kind}`, body)).results;
+
 export async function importFile(path: string, options: ImportOptions): Promise<void> {
   const { dryRun = false, details } = options;
-  const targetOptions = checkOptions(options);
-  if (!dryRun) await checkServer();
+  const choices = checkOptions(options);
+  // Fails at once on a wrong address or token, which later would look like an outage.
+  if (!dryRun) await post('comments', { source: 'check', run: 'check', records: [] });
   const report = new Report(dryRun, details === undefined ? undefined : createDetails(details));
   // Exiting is what removes the temporary folder.
   for (const signal of ['SIGINT', 'SIGTERM'] as const)
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
-  const scratch = await new Scratch().open();
-  try {
-    const arranger = new Arranger(scratch, report, targetOptions);
-    const format = await readFile(path, (entry) => arranger.take(entry));
-    await arranger.sortComments();
-    const batch = { source: `${format}:${options.source ?? ''}`, run: randomBytes(9).toString('base64url') };
-    for (const kind of KINDS) {
-      const items = arranger.arranged(kind);
-      if (dryRun) for await (const item of items) report.settle(kind, item, item.isOrphan ? 'orphan' : 'imported');
-      else await send(kind, batch, items, (item, result) => report.settle(kind, item, result));
-    }
-  } catch (error) {
+  await runImport(path, choices, report, dryRun ? undefined : post).catch((error) => {
     if (!(error instanceof BrokenFile)) throw error;
-    throw new StartupError(
-      printable(`${path}, line ${error.line}: ${error.message}. Nothing was imported.`),
-      error.remedy,
-    );
-  } finally {
-    await scratch.close();
-  }
-  print(report.summary, options, () => report.describe());
+    const place = `${path}, line ${error.line}`;
+    throw new StartupError(printable(`${place}: ${error.message}. Nothing was imported.`), error.remedy);
+  });
+  print(report.summary, options, () => describe(report));
 }

@@ -1,8 +1,7 @@
-import { type ActorContext, type Source, type UserData, userEntries } from '../../index.ts';
-import type { AuditRecord } from '../common/audit.ts';
-import { isoTime } from '../common/index.ts';
+import { type UserData, userEntries } from '../../index.ts';
+import { auditData, isoTime, NOBODY } from '../common/index.ts';
 import { dropFromNews, inbox, inboxData, isInNews } from '../notifications/index.ts';
-import { rulesChannel, targetActor } from '../targets/target.ts';
+import { targets } from '../targets/index.ts';
 import { banActor } from './moderation/bans.ts';
 import type { createRemovals } from './moderation/removal.ts';
 import { wordLists } from './moderation/words.ts';
@@ -10,8 +9,6 @@ import { findComment, saveComment } from './thread/save.ts';
 import { type Tally, timeOf, userKey } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
-/** No user's id is empty. */
-const NOBODY = '';
 const hidden = () => undefined;
 
 /** Undoes `userKey`. */
@@ -76,31 +73,11 @@ const threadData = [
   }),
 ];
 
-type Audited = Parameters<typeof userEntries>[0] & { collections: { audit: Source<AuditRecord> } };
-
-/** That something was done stays on record, without the user and without the words. */
-const auditData = (actor: Audited) =>
-  userEntries(actor, actor.collections.audit, {
-    match: ({ value: { by, userId: about, details } }, userId) =>
-      [by, about, (details as { ownerId?: string } | undefined)?.ownerId].includes(userId),
-    show: ({ value }, userId) => (value.by === userId ? value : undefined),
-    erase({ entries }: ActorContext, { key, value: { at, by, action, target, commentId, userId: about } }, userId) {
-      const people = { by: by === userId ? NOBODY : by, userId: about === userId ? undefined : about };
-      entries.audit?.set(key, { at, action, target, commentId, ...people });
-    },
-  });
-
 export const commentData = (removal: ReturnType<typeof createRemovals>['actor']): UserData[] => [
   ...threadData,
   ...inboxData,
-  ...[thread, targetActor, wordLists, banActor, removal].map((actor) => auditData(actor as unknown as Audited)),
-  userEntries(targetActor, targetActor.state, {
-    match: ({ value }, userId) => value.ownerId === userId,
-    erase(context, { actorKey: target }) {
-      context.state.ownerId = null;
-      context.publish(rulesChannel(target), { kind: 'target.rules', target });
-    },
-  }),
+  ...[thread, wordLists, banActor, removal].map(auditData),
+  ...(targets.userData ?? []),
   userEntries(banActor, banActor.state, {
     match: ({ actorKey }, userId) => actorKey === userId,
     show: ({ value: { ban } }) => (ban ? { at: ban.at, until: ban.until, reason: ban.reason } : undefined),

@@ -1,15 +1,16 @@
-// Comments, the targets that they are under, and their moderation.
+// Comments and their moderation.
+
 import { defineConfigurableFeature, defineFeature } from '../../index.ts';
-import { LimitsSetting } from '../limits/index.ts';
+import { LimitsSetting, refusalsMetric } from '../limits/index.ts';
 import { inbox } from '../notifications/index.ts';
-import { targetChannelRule, targetRoutes } from '../targets/routes.ts';
-import { targetActor } from '../targets/target.ts';
+import { targetActor, targets } from '../targets/index.ts';
 import { checkBlocks } from './checks/blocks.ts';
 import { checkPace } from './checks/pace.ts';
 import { checkTarget } from './checks/target.ts';
 import { checkText } from './checks/text.ts';
 import { commentData } from './erasure.ts';
 import { BusyPages } from './lists/busy-pages.ts';
+import { countRoutes } from './lists/counts.ts';
 import { createPagesView } from './lists/pages.ts';
 import { createListsProjection } from './lists/projection.ts';
 import { keepWarm, warmRoute } from './lists/warming.ts';
@@ -27,7 +28,10 @@ import { CommentsSetting, commentSettings, settingsRoute } from './settings.ts';
 import { thread } from './thread/thread.ts';
 import { writeRoutes } from './write-routes.ts';
 
-export { readSubjects } from './lookup.ts';
+export { readSubjects, targetOfThread } from './lookup.ts';
+export { COMMENT } from './shape.ts';
+export { addHold, PLACES_PER_MS, STATUSES } from './thread/stored.ts';
+export { thread };
 
 export const comments = defineConfigurableFeature(
   { comments: CommentsSetting, moderation: ModerationSetting, limits: LimitsSetting },
@@ -36,12 +40,10 @@ export const comments = defineConfigurableFeature(
     const pages = createPagesView(settings.hot);
     const words = followWords(moderation);
     const removals = createRemovals();
-    const { repeats = 3, seconds = 600 } = moderation.flooding ?? {};
-    const pace = limits && { perHour: limits.target?.perHour ?? 100_000, repeats, repeatsWithinMs: seconds * 1000 };
 
     return defineFeature({
       name: 'comments',
-      // The inbox is listed so that comments also run without the notifications feature.
+      // Other features' parts are listed so that comments also run alone.
       actors: [thread, targetActor, wordLists, banActor, removals.actor, createScreening(moderation.check), inbox],
       userData: commentData(removals.actor),
       projections: [
@@ -55,7 +57,8 @@ export const comments = defineConfigurableFeature(
         ...readRoutes(new BusyPages(pages)),
         ...ownRoutes,
         settingsRoute(settings),
-        ...targetRoutes,
+        ...(targets.routes ?? []),
+        ...countRoutes,
         warmRoute,
         ...reviewRoutes,
         ...wordRoutes(words),
@@ -64,8 +67,9 @@ export const comments = defineConfigurableFeature(
         ...recordRoutes,
       ],
       checks: [checkBan, checkTarget, checkBlocks, checkText(moderation, words)],
-      finalChecks: pace ? [checkPace(pace)] : [],
-      channels: [targetChannelRule],
+      finalChecks: limits ? [checkPace(limits.target?.perHour, moderation.flooding)] : [],
+      metrics: [refusalsMetric],
+      channels: targets.channels,
       example: { path: '/v1/targets/demo/comments', body: { text: 'Hello' } },
       startWorker: removals.startWorker,
       async start(node) {

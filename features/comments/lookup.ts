@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import { type NodeServices, problem, type RouteRequest, readSource, rootIdOf, type Sql } from '../../index.ts';
 import type { Awaitable } from '../common/index.ts';
 import type { SubjectReader } from '../notifications/index.ts';
-import { isStaff, loadTargetRules, mayRead, targetRules } from '../targets/access.ts';
-import type { TargetRules } from '../targets/target.ts';
+import type { TargetRules } from '../targets/index.ts';
+import { isStaff, loadTargetRules, mayRead, targetRules } from '../targets/index.ts';
 import { COMMENT, contentOf, type Found, loadPresenter } from './shape.ts';
 import { thread } from './thread/thread.ts';
 

@@ -1,9 +1,8 @@
 // What depends on the reader, kept apart from the pages that all readers share.
 import { defineRoute, rootIdOf, Type } from '../../index.ts';
 import { ListOf, listQuery, TargetId } from '../common/index.ts';
-import { hasLikedTarget } from '../social/likes/lookup.ts';
-import { mayRead, readableTarget } from '../targets/access.ts';
-import { TargetParams } from '../targets/routes.ts';
+import { hasLikedTarget } from '../social/index.ts';
+import { mayRead, readableTarget, TargetParams } from '../targets/index.ts';
 import { loadWhole } from './lookup.ts';
 import { searchPage } from './search/filter.ts';
 import { COMMENT, CommentId, CommentSchema } from './shape.ts';

@@ -1,8 +1,7 @@
 import { defineRoute, type NodeServices, Problem, type Route, rootIdOf, Type } from '../../index.ts';
 import { andThen, listQuery, Nullable } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
-import { allowCaching, mayRead, readableTarget, targetRules } from '../targets/access.ts';
-import { TargetParams } from '../targets/routes.ts';
+import { allowCaching, mayRead, readableTarget, TargetParams, targetRules } from '../targets/index.ts';
 import type { BusyPages } from './lists/busy-pages.ts';
 import { CommentPage, pageKey } from './lists/pages.ts';
 import { cursorsOf, type Order, SORTS, startWith } from './lists/walk.ts';

@@ -1,9 +1,9 @@
 // A comment as the API gives it.
-import { readSource, rootIdOf, type Sql, type Static, Type } from '../../index.ts';
+
+import { rootIdOf, type Sql, type Static, Type } from '../../index.ts';
 import { isoTime, Nullable, Time } from '../common/index.ts';
-import { directory, shardOf } from '../profiles/directory.ts';
-import { type Profile, ProfileSchema } from '../profiles/index.ts';
-import type { TargetRules } from '../targets/target.ts';
+import { loadProfiles, ProfileSchema } from '../profiles/index.ts';
+import type { TargetRules } from '../targets/index.ts';
 import { type Person, STATUSES, type Status, type StoredComment, type Tally, timeOf } from './thread/stored.ts';
 
 export const COMMENT = 'comment';
@@ -70,17 +70,8 @@ export const namedIn = (comments: readonly Found[]): Set<string> =>
 
 /** Looks up everyone whom these comments name, in one query. */
 export async function loadPresenter(sql: Sql, comments: readonly Found[]) {
-  const keys = [...namedIn(comments)].map((key) => ({ actorKey: shardOf(key), key }));
-  const stored = keys.length > 0 ? await readSource(sql, directory.collections.users, keys) : [];
-  const profiles = new Map(keys.map(({ key }, index) => [key, stored[index]]));
-
-  // A new user's profile may trail their first comment. What the backend has cleared stays cleared.
-  function present(person: Person | null): Profile | null {
-    if (!person) return null;
-    const profile = profiles.get(person.id);
-    const field = (name: 'name' | 'picture') => profile?.[name] ?? (profile?.setAt?.[name] ? null : person[name]);
-    return { id: person.id, name: field('name'), picture: field('picture'), badges: profile?.badges ?? [] };
-  }
+  const profileOf = await loadProfiles(sql, namedIn(comments));
+  const present = (person: Person | null) => person && profileOf(person.id, person);
 
   return (found: Found, { ownerId, pinnedId }: TargetRules): Comment => ({
     ...plainComment(found),

@@ -1,14 +1,10 @@
 import { defineWrite, problem, type Route, Type, type WriteRequest } from '../../index.ts';
-import { Reason } from '../common/audit.ts';
-import { Nullable, Time, UserText } from '../common/index.ts';
+import { Nullable, Reason, Time, UserText } from '../common/index.ts';
 import { charged, shed } from '../limits/index.ts';
-import { checkMayManage } from '../targets/access.ts';
-import { TargetParams } from '../targets/routes.ts';
-import { targetActor } from '../targets/target.ts';
+import { checkMayManage, TargetParams, targetActor } from '../targets/index.ts';
 import { findReadable, threadOf } from './lookup.ts';
 import type { CommentSettings } from './settings.ts';
 import { COMMENT, CommentId, CommentParams } from './shape.ts';
-import { newLike } from './thread/likes.ts';
 import { PLACES_PER_MS, timeOf } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
@@ -36,7 +32,7 @@ const onComment = (path: string, summary: string) =>
 
 function like({ node, params }: WriteRequest<{ id: string }>, message: 'like' | 'unlike') {
   shed(node, 'likes');
-  return thread.to(threadOf(node, params.id), message, newLike(node, params.id));
+  return thread.to(threadOf(node, params.id), message, params);
 }
 
 async function pin(request: WriteRequest<{ id: string }>, message: 'pin' | 'unpin') {

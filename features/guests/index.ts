@@ -1,5 +1,6 @@
 // Identities for the visitors of a site that has no backend to sign tokens.
 import { randomBytes } from 'node:crypto';
+import type { Static } from '../../index.ts';
 import {
   type Check,
   defineConfigurableFeature,
@@ -9,11 +10,26 @@ import {
   type RouteRequest,
   Type,
 } from '../../index.ts';
-import { addHold } from '../comments/thread/stored.ts';
+import { addHold } from '../comments/index.ts';
 import { UserText } from '../common/index.ts';
-import { LimitsSetting } from '../limits/index.ts';
-import { limitByAddress } from './address-limit.ts';
-import { type GuestChoices, GuestsSetting } from './settings.ts';
+import {
+  DAY_MS,
+  type Limit,
+  LimitsSetting,
+  limitOf,
+  networkOf,
+  Rates,
+  refusalsMetric,
+  retryKeyOf,
+  take,
+} from '../limits/index.ts';
+
+const Choices = Type.Object({
+  /** Your own actors that guests may write to. */
+  actors: Type.Optional(Type.Array(Type.String())),
+  perAddress: Type.Optional(Type.Partial(Type.Object({ identities: Rates, comments: Rates, writes: Rates }))),
+});
+const GuestsSetting = Type.Union([Type.Boolean(), Choices]);
 
 const LIFETIME_SECONDS = 365 * 86_400;
 /** Not reports, follows or likes of targets, whose counts should mean people. */
@@ -30,7 +46,7 @@ export const isGuest = ({ claims }: Pick<RouteRequest, 'claims'>): boolean => cl
 const switchedOff = () =>
   new Problem(403, 'guests_off', 'This site does not take guests. The config\'s "guests" lets them in.');
 
-function admission(choices: GuestChoices | undefined): Check {
+function admission(choices: Static<typeof Choices> | undefined): Check {
   const actors = ['supportSession', ...(choices?.actors ?? [])];
   return (event, request) => {
     if (!isGuest(request)) return;
@@ -46,11 +62,21 @@ function admission(choices: GuestChoices | undefined): Check {
 
 export const guests = defineConfigurableFeature({ guests: GuestsSetting, limits: LimitsSetting }, (config) => {
   const choices = config.guests === true ? {} : config.guests || undefined;
-  const limit = (what: 'identities' | 'comments' | 'writes', perMinute: number, perDay: number) =>
-    config.limits === false ? undefined : limitByAddress(what, { perMinute, perDay, ...choices?.perAddress?.[what] });
-  const limitIdentities = limit('identities', 5, 20);
-  const limitComments = limit('comments', 5, 30);
-  const limitWrites = limit('writes', 60, 1000);
+  const limit = (what: 'identities' | 'comments' | 'writes', perMinute: number, perDay: number, freeRetryMs?: number) =>
+    limitOf(
+      `guest-${what}`,
+      `The ${what} of guests at one address`,
+      { perMinute, perDay, ...choices?.perAddress?.[what] },
+      freeRetryMs,
+    );
+  const [identities, comments, writes] = [
+    limit('identities', 5, 20),
+    limit('comments', 5, 30, DAY_MS),
+    limit('writes', 60, 1000, 600_000),
+  ];
+  // Anyone can become another guest, so guests are limited by where they come from.
+  const charge = async (limit: Limit, { node, address }: RouteRequest, retryKey?: string) =>
+    config.limits === false ? undefined : (await take(node, [{ limit, key: networkOf(address), retryKey }])).giveBack;
 
   return defineFeature({
     name: 'guests',
@@ -75,7 +101,7 @@ export const guests = defineConfigurableFeature({ guests: GuestsSetting, limits:
         response: Type.Object({ id: Type.String(), token: Type.String() }),
         async handle(request) {
           if (!choices) throw switchedOff();
-          await limitIdentities?.(request);
+          await charge(identities, request);
           const { node, body, setHeader } = request;
           // Always a new id: a new name for an old one would show, unreviewed, on comments that were approved.
           const id = `guest:${randomBytes(16).toString('base64url')}`;
@@ -85,11 +111,12 @@ export const guests = defineConfigurableFeature({ guests: GuestsSetting, limits:
         },
       }),
     ],
+    metrics: [refusalsMetric],
     checks: [admission(choices)],
     finalChecks: [
       ({ actor, message }, request) => {
         if (!isGuest(request)) return;
-        return (actor.name === 'thread' && message === 'post' ? limitComments : limitWrites)?.(request);
+        return charge(actor.name === 'thread' && message === 'post' ? comments : writes, request, retryKeyOf(request));
       },
     ],
   });

@@ -1,6 +1,6 @@
 // The server's side of `hubbub import`.
 import { defineFeature } from '../../index.ts';
-import { receipts } from '../common/import-receipts.ts';
+import { receipts } from '../common/index.ts';
 import { importRoutes } from './routes.ts';
 
 /** It needs the comments and social features beside it. */

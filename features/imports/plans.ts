@@ -1,12 +1,8 @@
 // Turns a batch of records into events: one for each actor, and none for what has been imported before.
-import { type Addressed, type NodeServices, rootIdOf } from '../../index.ts';
-import { targetOfThread } from '../comments/lookup.ts';
-import { COMMENT } from '../comments/shape.ts';
-import { PLACES_PER_MS } from '../comments/thread/stored.ts';
-import { thread } from '../comments/thread/thread.ts';
-import { type Receipt, readReceipt } from '../common/import-receipts.ts';
-import { targetLikes } from '../social/likes/actor.ts';
-import { person } from '../social/people/actor.ts';
+import { type Addressed, groupBy, type NodeServices, rootIdOf } from '../../index.ts';
+import { COMMENT, PLACES_PER_MS, targetOfThread, thread } from '../comments/index.ts';
+import { type Receipt, readReceipt } from '../common/index.ts';
+import { person, targetLikes } from '../social/index.ts';
 import type { Batch, CommentRecord, Kind, MarkRecord } from './records.ts';
 
 export interface Step<Record> {
@@ -20,12 +16,6 @@ export type Plan<Record> = (node: NodeServices, batch: Batch, steps: Step<Record
 
 export const receiptKey = (node: NodeServices, source: string, kind: Kind, ...ids: string[]): string =>
   node.ids.create('import-receipt', [source, kind, ...ids].join('\0'));
-
-function eventsOf<Item>(keyed: [key: string, item: Item][], toEvent: (key: string, items: Item[]) => Addressed) {
-  const groups = new Map<string, Item[]>();
-  for (const [key, item] of keyed) groups.set(key, [...(groups.get(key) ?? []), item]);
-  return [...groups].map(([key, items]) => toEvent(key, items));
-}
 
 async function findImported(node: NodeServices, source: string, sourceId: string) {
   const id = (await readReceipt(node, receiptKey(node, source, 'comments', sourceId)))?.comment?.id;
@@ -53,35 +43,31 @@ export const planComments: Plan<CommentRecord> = async (node, { source, run }, s
     const author = toPerson(node, source, record.author);
     return { ticket: { key, run }, id, target, parentId, author, text, status, place, editedAt };
   });
-  return eventsOf(
-    comments.map((comment) => [rootIdOf(comment.id), comment]),
-    (rootId, items) => thread.to(rootId, 'import', { items }),
-  );
+  return [...groupBy(comments, ({ id }) => rootIdOf(id))].map(([key, items]) => thread.to(key, 'import', { items }));
 };
 
-const toMark = ({ record, key }: Step<MarkRecord>, run: string) => ({
-  ticket: { key, run },
-  userId: record.userId,
-  at: record.createdAt,
-});
+const toMarks = (steps: Step<MarkRecord>[], run: string) =>
+  steps.map(({ record, key }) => ({ ticket: { key, run }, userId: record.userId, at: record.createdAt }));
 
 export const planCommentLikes: Plan<MarkRecord> = async (node, { source, run }, steps) => {
-  const comments = await Promise.all(steps.map(({ record }) => findImported(node, source, record.of)));
-  const likes = steps.flatMap((step, index): [string, ReturnType<typeof toMark>][] => {
-    const comment = comments[index];
-    if (!comment) step.receipt = { run, refusal: 'no_comment' };
-    return comment ? [[comment.id, toMark(step, run)]] : [];
+  const events = [...groupBy(steps, ({ record }) => record.of)].map(async ([sourceId, likes]) => {
+    const id = (await findImported(node, source, sourceId))?.id;
+    if (id !== undefined) return [thread.to(rootIdOf(id), 'importLikes', { id, items: toMarks(likes, run) })];
+    for (const step of likes) step.receipt = { run, refusal: 'no_comment' };
+    return [];
   });
-  return eventsOf(likes, (id, items) => thread.to(rootIdOf(id), 'importLikes', { id, items }));
+  return (await Promise.all(events)).flat();
 };
 
 const planMarks =
-  (actor: typeof targetLikes | typeof person): Plan<MarkRecord> =>
+  (actor: Addressed['actor']): Plan<MarkRecord> =>
   async (_, { run }, steps) =>
-    eventsOf(
-      steps.map((step) => [step.record.of, toMark(step, run)]),
-      (key, items) => ({ actor, key, message: 'import', payload: { items } }),
-    );
+    [...groupBy(steps, ({ record }) => record.of)].map(([key, marks]) => ({
+      actor,
+      key,
+      message: 'import',
+      payload: { items: toMarks(marks, run) },
+    }));
 
 export const planTargetLikes = planMarks(targetLikes);
 export const planFollows = planMarks(person);

@@ -1,8 +1,7 @@
 // What `hubbub import` sends, and what it is told. Times are milliseconds since 1970.
 import { Key, type Static, Type } from '../../index.ts';
-import { PLACES_PER_MS, STATUSES } from '../comments/thread/stored.ts';
-import { REFUSALS } from '../common/import-receipts.ts';
-import { TargetId, UserId } from '../common/schemas.ts';
+import { PLACES_PER_MS, STATUSES } from '../comments/index.ts';
+import { REFUSALS, TargetId, UserId } from '../common/index.ts';
 import { type KINDS, MAX_TEXT_CHARACTERS, TURN_COUNT } from './bounds.ts';
 
 const SourceId = Key(2048, 'The id in the source.');

@@ -1,7 +1,7 @@
 // These routes append their events directly, so no rate limit, word list or other check runs.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineRoute, type NodeServices, problem, type Route, rootIdOf, Type } from '../../index.ts';
-import { readReceipt } from '../common/import-receipts.ts';
+import { readReceipt } from '../common/index.ts';
 import { MAX_BATCH_RECORDS } from './bounds.ts';
 import {
   type Plan,

@@ -1,11 +1,15 @@
 // Rate limits on every write, and the shedding of minor work under load.
 import { defineConfigurableFeature, defineFeature } from '../../index.ts';
-import { rateLimit, refusalsMetric } from './rate-limit.ts';
-import { LimitsSetting, policyOf } from './settings.ts';
+import { refusalsMetric } from './limiter.ts';
+import { rateLimit } from './rate-limit.ts';
+import { LimitsSetting } from './settings.ts';
 import { followSwitches, shedMetric, switchboard, switchRoutes } from './shedding.ts';
 
-export { charged } from './rate-limit.ts';
-export { LimitsSetting } from './settings.ts';
+export { limitOf, refusalsMetric, take } from './limiter.ts';
+export type { Limit } from './local-counts.ts';
+export { networkOf } from './network.ts';
+export { charged, retryKeyOf } from './rate-limit.ts';
+export { DAY_MS, LimitsSetting, Rates } from './settings.ts';
 export { shed, type Work } from './shedding.ts';
 
 export const limits = defineConfigurableFeature({ limits: LimitsSetting }, ({ limits = {} }) =>
@@ -13,7 +17,7 @@ export const limits = defineConfigurableFeature({ limits: LimitsSetting }, ({ li
     name: 'limits',
     actors: [switchboard],
     routes: switchRoutes,
-    finalChecks: limits === false ? [] : [rateLimit(policyOf(limits))],
+    finalChecks: [rateLimit(limits)],
     metrics: [refusalsMetric, shedMetric],
     start: followSwitches,
   }),

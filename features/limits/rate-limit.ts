@@ -1,47 +1,48 @@
-import { type Addressed, type Check, defineMetric, type NodeServices, Problem } from '../../index.ts';
-import { type Awaitable, andThen } from '../common/index.ts';
-import { type Charge, LocalCounts, type Refusal } from './local-counts.ts';
-import type { Allowance, Policy } from './settings.ts';
-import { SharedCounts } from './shared-counts.ts';
+// What every write is charged: the overall limit, and one of its user's allowances.
+import { type Addressed, type Check, Problem, type WriteRequest } from '../../index.ts';
+import { andThen } from '../common/index.ts';
+import { limitOf, take } from './limiter.ts';
+import type { Charge, Limit } from './local-counts.ts';
+import { DAY_MS, type Limits } from './settings.ts';
 
-export const refusalsMetric = defineMetric({
-  name: 'hubbub_rate_limited_total',
-  help: 'Writes refused by a rate limit.',
-  labels: ['limit'],
-});
-
-type Charged = Addressed & { allowance?: Allowance['name'] };
-type Take = (charge: Charge) => Awaitable<Refusal | undefined>;
+/** One of the config's, by name, or a limit that takes its place. */
+type Allowance = 'comments' | 'writes' | Limit;
 
 /** Names the allowance that an event uses up. Without this it is `writes`. */
-export const charged = (allowance: Allowance['name'], event: Addressed): Charged => ({ ...event, allowance });
+export const charged = (allowance: Allowance, event: Addressed): Addressed => Object.assign(event, { allowance });
 
-function countsOn(node: NodeServices, policy: Policy): Take {
-  const local = new LocalCounts(policy.overallPerSecond);
-  if (!node.redis) return (charge) => local.take(charge, node.clock());
-  const shared = new SharedCounts(node, node.redis, policy, local);
-  return (charge) => shared.take(charge);
+export const retryKeyOf = ({ hasIdempotencyKey, envelopeId }: WriteRequest): string | undefined =>
+  hasIdempotencyKey ? envelopeId : undefined;
+
+function limitsOf({ overall, comments, writes }: Limits): Record<'overall' | 'comments' | 'writes', Limit> {
+  return {
+    overall: {
+      name: 'overall',
+      windows: [{ most: overall?.perSecond ?? 50_000, lengthMs: 1000 }],
+      refuse: (_, retryAfterSeconds) =>
+        new Problem(429, 'too_busy', 'The server is taking as many writes as it may.', { retryAfterSeconds }),
+    },
+    comments: limitOf('comments', "A user's comments", { perSecond: 1, perMinute: 5, perDay: 50, ...comments }, DAY_MS),
+    writes: limitOf(
+      'writes',
+      "A user's writes",
+      { perSecond: 100, perMinute: 1000, perDay: 20_000, ...writes },
+      600_000,
+    ),
+  };
 }
 
-function refuse(node: NodeServices, allowance: Allowance | undefined, [index, waitMs]: Refusal): never {
-  const window = allowance?.windows[index];
-  const options = { retryAfterSeconds: waitMs / 1000 };
-  node.measure(refusalsMetric, { limit: window ? allowance.name : 'overall' });
-  if (!window) throw new Problem(429, 'too_busy', 'The server is taking as many writes as it may.', options);
-  const detail = `A user's ${allowance.name} are limited to ${window.limit} a ${window.unit}.`;
-  throw new Problem(429, 'rate_limited', detail, options);
-}
-
-export function rateLimit(policy: Policy): Check {
-  const takers = new WeakMap<NodeServices, Take>();
-  return (event, { node, caller, envelopeId, hasIdempotencyKey }) => {
+export function rateLimit(setting: Limits | false): Check {
+  const limits = setting ? limitsOf(setting) : undefined;
+  return (event, request) => {
+    const { node, caller } = request;
+    const { allowance = 'writes' } = event as { allowance?: Allowance };
+    const limit = typeof allowance === 'string' ? limits?.[allowance] : allowance;
     // An operator must be able to act while the server is at its limit.
-    if (caller.roles.includes('admin')) return;
-    const take = takers.get(node) ?? countsOn(node, policy);
-    takers.set(node, take);
+    if (!limit || caller.roles.includes('admin')) return;
+    const charges: Charge[] = limits ? [{ limit: limits.overall, key: '' }] : [];
     // Staff and the backend work in bulk. A backend that acts for a user has no role, and uses that user's allowance.
-    const allowance = caller.roles.length > 0 ? undefined : policy.allowances[(event as Charged).allowance ?? 'writes'];
-    const charge = { allowance, userId: caller.id, envelopeId: hasIdempotencyKey ? envelopeId : undefined };
-    return andThen(take(charge), (refusal) => refusal && refuse(node, allowance, refusal));
+    if (caller.roles.length === 0) charges.push({ limit, key: caller.id, retryKey: retryKeyOf(request) });
+    if (charges.length > 0) return andThen(take(node, charges), ({ giveBack }) => giveBack);
   };
 }

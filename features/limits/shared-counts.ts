@@ -1,123 +1,143 @@
-import type { NodeServices } from '../../index.ts';
-import { type Charge, FREE_RETRIES, type LocalCounts, OVERALL, type Refusal } from './local-counts.ts';
-import { DAY_MS, type Policy } from './settings.ts';
+import { Batcher, type NodeServices } from '../../index.ts';
+import { type Answer, type Charge, FREE_RETRIES, type Limit } from './local-counts.ts';
+import { DAY_MS } from './settings.ts';
 
-const CHARGES_PER_CALL = 500;
+const CALLS = { maxWeight: 500, maxWaiting: 200 };
 const REST_AFTER_FAILURE_MS = 1000;
+/** The braces keep every key in one slot of a Redis cluster. */
+const PREFIX = '{limits}:';
 
-// KEYS: the overall tally, then for each charge its user's tallies and its free retries.
-// ARGV: the policy, then for each charge its allowance's name and whether it has a key.
-// Gives each charge's window and wait. A wait of 0 lets it pass.
-const TAKE = `
--- Redis's clock, since the nodes' own may differ by more than the shortest window.
-local time, policy = redis.call('TIME'), cjson.decode(ARGV[1])
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+// Redis has only a wall clock, which also expires its keys. So time here is what the nodes have seen pass, and a
+// limit's tallies are in two hashes, of which the older is dropped once its longest window has passed.
+// ARGV: this node's time if it knows it, the limits, and the requests. Both name keys by their index in KEYS.
+const COUNT = `
+local limits, time = cjson.decode(ARGV[2]), redis.call('TIME')
+local wall, last = time[1] * 1000 + math.floor(time[2] / 1000), redis.call('HMGET', KEYS[1], 'now', 'wall')
+local now = tonumber(last[1]) or 0
+now = math.max(now, tonumber(ARGV[1]) or now + wall - (tonumber(last[2]) or wall))
+redis.call('HSET', KEYS[1], 'now', now, 'wall', wall)
 
-local function read(key)
-  local packed = redis.call('GET', key)
+local changed = {}
+for _, limit in ipairs(limits) do
+  limit.newer, limit.older, limit.held = KEYS[limit.at], KEYS[limit.at + 1], changed[KEYS[limit.at]] or {}
+  changed[limit.newer] = limit.held
+  local turnedAt = tonumber(redis.call('HGET', KEYS[1], limit.newer))
+  if not turnedAt or now - turnedAt >= limit.keptMs then
+    redis.call('UNLINK', limit.older)
+    if redis.call('EXISTS', limit.newer) == 1 then redis.call('RENAME', limit.newer, limit.older) end
+    redis.call('HSET', KEYS[1], limit.newer, now)
+  end
+end
+
+local function read(limit, key)
+  if limit.held[key] then return limit.held[key] end
+  local packed = redis.call('HGET', limit.newer, key) or redis.call('HGET', limit.older, key)
   return packed and cmsgpack.unpack(packed) or {}
 end
 
-local function takeFrom(key, windows)
-  local tallies, full, waitMs = read(key), 0, 0
-  for index, window in ipairs(windows) do
-    local tally = tallies[index]
-    if not tally or tally[1] <= now then tally = { now + window.lengthMs, 0 } end
-    if tally[2] >= window.limit and tally[1] - now > waitMs then full, waitMs = index - 1, tally[1] - now end
-    tallies[index] = { tally[1], tally[2] + 1 }
-  end
-  if waitMs == 0 then redis.call('SET', key, cmsgpack.pack(tallies), 'PX', ${DAY_MS}) end
-  return full, waitMs
-end
-
-local overall, answers = read(KEYS[1]), {}
-if (overall[1] or 0) <= now then overall = { now + 1000, 0 } end
-for at = 2, #KEYS, 2 do
-  local allowance, hasKey = policy.allowances[ARGV[at]], ARGV[at + 1] == '1'
-  local window, waitMs = 0, 0
-  if overall[2] >= policy.overallPerSecond then
-    window, waitMs = ${OVERALL}, overall[1] - now
-  elseif allowance then
-    local retries = hasKey and tonumber(redis.call('GET', KEYS[at + 1]))
-    if retries and retries > 0 then
-      redis.call('DECR', KEYS[at + 1])
-    else
-      window, waitMs = takeFrom(KEYS[at], allowance.windows)
-      if hasKey and waitMs == 0 and not retries then
-        redis.call('SET', KEYS[at + 1], ${FREE_RETRIES}, 'PX', allowance.freeRetryMs)
+local function take(charges)
+  local longest = { refusal = { 0 }, queue = { 0, 0, 0, 0 } }
+  for at, charge in ipairs(charges) do
+    local limit = limits[charge.limit]
+    charge.retries = charge.retry and tonumber(redis.call('GET', KEYS[charge.retry]))
+    if (charge.retries or 0) == 0 then
+      local held = read(limit, charge.key)
+      charge.tallies = {}
+      for index, window in ipairs(limit.windows) do
+        local endsAt, count = unpack(held[index] or { 0, 0 })
+        local passed = math.max(0, math.floor((now - endsAt) / window.lengthMs) + 1)
+        endsAt, count = endsAt + passed * window.lengthMs, count - passed * window.most
+        if count <= 0 then endsAt, count = now + window.lengthMs, 0 end
+        local waitMs = endsAt - now + math.floor((count / window.most - 1) * window.lengthMs)
+        if count >= window.most and waitMs > longest[limit.kind][1] then
+          longest[limit.kind] = { waitMs, at - 1, index - 1, 0 }
+        end
+        charge.tallies[index] = { endsAt, count + 1 }
       end
     end
   end
-  if waitMs == 0 then overall[2] = overall[2] + 1 end
-  answers[at / 2] = { window, waitMs }
+  if longest.refusal[1] > 0 then return longest.refusal end
+
+  local answer = longest.queue
+  for at, charge in ipairs(charges) do
+    local limit, retryKey = limits[charge.limit], KEYS[charge.retry]
+    if charge.tallies then
+      answer[4], limit.held[charge.key] = answer[4] + 2 ^ (at - 1), charge.tallies
+      if retryKey and not charge.retries then redis.call('SET', retryKey, ${FREE_RETRIES}, 'PX', limit.freeRetryMs) end
+    else
+      redis.call('DECR', retryKey)
+    end
+  end
+  return answer
 end
-redis.call('SET', KEYS[1], cmsgpack.pack(overall), 'PX', 2000)
+
+local function giveBack(charges)
+  for _, charge in ipairs(charges) do
+    local limit = limits[charge.limit]
+    limit.held[charge.key] = read(limit, charge.key)
+    for _, tally in ipairs(limit.held[charge.key]) do tally[2] = math.max(0, tally[2] - 1) end
+    if charge.retry then redis.call('DEL', KEYS[charge.retry]) end
+  end
+  return 0
+end
+
+local answers = { now }
+for at, request in ipairs(cjson.decode(ARGV[3])) do
+  answers[at + 1] = (request.isGivenBack and giveBack or take)(request.charges)
+end
+for name, held in pairs(changed) do
+  for key, tallies in pairs(held) do redis.call('HSET', name, key, cmsgpack.pack(tallies)) end
+  -- Only for a limit that is no longer used.
+  redis.call('PEXPIRE', name, ${7 * DAY_MS})
+end
 return answers`;
 
-interface Waiting {
-  charge: Charge;
-  answer(refusal: Refusal | undefined): void;
+interface Request {
+  charges: readonly Charge[];
+  isGivenBack?: boolean;
 }
 
-/** Counts in Redis, with one call for all the writes that arrive together. While Redis is away, the node's own. */
-export class SharedCounts {
-  readonly #node: NodeServices;
-  readonly #take: (keyCount: number, values: (string | number)[]) => Promise<Refusal[]>;
-  readonly #policyJson: string;
-  readonly #local: LocalCounts;
-  readonly #waiting: Waiting[] = [];
-  #isDraining = false;
-  #restsUntil = 0;
+function toArguments(requests: readonly Request[]): [keys: string[], limits: string, requests: string] {
+  const keys = [`${PREFIX}clock`];
+  const limits: Limit[] = [];
+  const named = requests.map(({ charges, isGivenBack }) => ({
+    isGivenBack,
+    charges: charges.map(({ limit, key, retryKey }) => ({
+      limit: limits.indexOf(limit) + 1 || limits.push(limit),
+      key,
+      retry: retryKey && keys.push(`${PREFIX}${limit.name}:retry:${retryKey}`),
+    })),
+  }));
+  const described = limits.map(({ name, windows, freeRetryMs, refuse }) => ({
+    ...{ windows, freeRetryMs, kind: refuse ? 'refusal' : 'queue' },
+    keptMs: refuse ? windows.at(-1)?.lengthMs : DAY_MS,
+    at: keys.push(`${PREFIX}${name}:newer`, `${PREFIX}${name}:older`) - 1,
+  }));
+  return [keys, JSON.stringify(described), JSON.stringify(named)];
+}
 
-  constructor(node: NodeServices, redis: NonNullable<NodeServices['redis']>, policy: Policy, local: LocalCounts) {
-    redis.defineCommand('takeAllowances', { lua: TAKE });
-    this.#take = Reflect.get(redis, 'takeAllowances').bind(redis);
-    this.#node = node;
-    this.#policyJson = JSON.stringify(policy);
-    this.#local = local;
-  }
+/** Counts in Redis, with one call for all the requests that arrive together. It answers undefined while Redis is away. */
+export function sharedCounts({ elapsed, logger }: NodeServices, redis: NonNullable<NodeServices['redis']>) {
+  redis.defineCommand('countCharges', { lua: COUNT });
+  const count: (...values: unknown[]) => Promise<[now: number, ...Answer[]]> = Reflect.get(redis, 'countCharges');
+  /** How far the shared time is ahead of this node's. */
+  let leadMs: number | undefined;
+  let restsUntil = Number.NEGATIVE_INFINITY;
 
-  take(charge: Charge): Promise<Refusal | undefined> {
-    if (!this.#isDraining) setImmediate(() => void this.#drain());
-    this.#isDraining = true;
-    return new Promise((answer) => this.#waiting.push({ charge, answer }));
-  }
-
-  async #drain(): Promise<void> {
-    while (this.#waiting.length > 0) {
-      const batch = this.#waiting.splice(0, CHARGES_PER_CALL);
-      const answers = performance.now() < this.#restsUntil ? undefined : await this.#ask(batch);
-      const now = this.#node.clock();
-      for (const [index, { charge, answer }] of batch.entries()) {
-        const shared = answers?.[index];
-        if (shared && shared[1] > 0) {
-          answer(shared);
-          continue;
-        }
-        // What Redis lets pass is counted here too, so that an outage gives nobody a fresh allowance on this node.
-        const local = this.#local.take(charge, now);
-        answer(shared ? undefined : local);
-      }
-    }
-    this.#isDraining = false;
-  }
-
-  async #ask(batch: readonly Waiting[]): Promise<Refusal[] | undefined> {
-    const keys = ['limits:overall'];
-    const values: (string | number)[] = [this.#policyJson];
-    for (const { charge } of batch) {
-      const name = charge.allowance?.name ?? '';
-      keys.push(`limits:${name}:${charge.userId}`, `limits:retries:${charge.envelopeId ?? ''}`);
-      values.push(name, Number(charge.envelopeId !== undefined));
-    }
+  return new Batcher<Request, Answer | undefined>(CALLS, async (requests) => {
+    if (elapsed() < restsUntil) return [];
+    const [keys, ...values] = toArguments(requests);
     try {
-      return await this.#take(keys.length, [...keys, ...values]);
+      const ownTime = leadMs === undefined ? '' : Math.floor(elapsed() + leadMs);
+      const [now, ...answers] = await count.call(redis, keys.length, keys, ownTime, values);
+      leadMs = Math.max(leadMs ?? Number.NEGATIVE_INFINITY, now - elapsed());
+      return answers;
     } catch (error) {
       // Never the error itself, which carries the command's arguments.
-      if (this.#restsUntil < performance.now() - 60_000)
-        this.#node.logger.warn({ reason: (error as Error).message }, 'rate limits are counted on this node alone');
-      this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
-      return undefined;
+      if (restsUntil < elapsed() - 60_000)
+        logger.warn({ reason: (error as Error).message }, 'rate limits are counted on this node alone');
+      restsUntil = elapsed() + REST_AFTER_FAILURE_MS;
+      return [];
     }
-  }
+  });
 }

@@ -5,7 +5,6 @@ import { inbox } from './inbox.ts';
 import type { SubjectReader } from './reading.ts';
 import { inboxRoutes } from './routes.ts';
 
-export { findMentions } from '../common/mentions.ts';
 export { dropFromNews, inboxData, isInNews } from './erasure.ts';
 export { inbox } from './inbox.ts';
 export { gatherLike, type LikeNews } from './like-news.ts';

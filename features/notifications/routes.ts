@@ -43,7 +43,7 @@ export const inboxRoutes = (readSubjects: SubjectReader): Route[] => [
         items: items.map(({ number, kind, by, count, target, commentId, text, createdAt }) => ({
           id: String(number),
           kind,
-          actors: by.map(profileOf),
+          actors: by.map((id) => profileOf(id)),
           count: count ?? 1,
           target: target ?? null,
           commentId: commentId ?? null,

@@ -7,6 +7,9 @@ export const SHARD_COUNT = 64;
 const REVISIONS_PER_SHARD = 64;
 const MAX_OUTDATED = 8;
 
+/** Raised whenever a profile is erased. */
+export const ERASED_CHANNEL = 'profiles:erased';
+
 /** Users share actors, so that one event can carry many of a crowd that arrives together. */
 export const shardOf = (userId: string): string => String(crc32(userId) % SHARD_COUNT);
 

@@ -1,6 +1,6 @@
 // Names, pictures and badges. Other features store a user's id alone, and look the rest up when they answer.
-import { defineFeature, defineWrite, type NodeServices, Type } from '../../index.ts';
-import { UserId } from '../common/index.ts';
+import { defineFeature, defineWrite, Type } from '../../index.ts';
+import { perNode, UserId } from '../common/index.ts';
 import { directory, profileFields, shardOf } from './directory.ts';
 import { profileData } from './erasure.ts';
 import { TokenFeed } from './token-feed.ts';
@@ -8,7 +8,7 @@ import { TokenFeed } from './token-feed.ts';
 export { loadProfile, loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
 export { loadRevisions, type ProfileStamp } from './revisions.ts';
 
-const feeds = new WeakMap<NodeServices, TokenFeed>();
+const feedOf = perNode((node) => new TokenFeed(node));
 
 const setProfile = defineWrite({
   method: 'PUT',
@@ -25,10 +25,6 @@ export const profiles = defineFeature({
   actors: [directory],
   userData: [profileData],
   routes: [setProfile],
-  checks: [(_, request) => feeds.get(request.node)?.note(request)],
-  start(node) {
-    const feed = new TokenFeed(node);
-    feeds.set(node, feed);
-    return () => feed.stop();
-  },
+  checks: [(_, request) => feedOf(request.node).note(request)],
+  start: (node) => () => feedOf(node).stop(),
 });

@@ -13,16 +13,21 @@ export const ProfileSchema = Type.Object({
 });
 export type Profile = Static<typeof ProfileSchema>;
 
-function toProfile(id: string, { name, picture, badges }: StoredProfile = {}): Profile {
-  return { id, name: name ?? null, picture: picture ?? null, badges: badges ?? [] };
+/** How a token once named someone. */
+type Named = Partial<Pick<Profile, 'name' | 'picture'>>;
+
+/** A new user's profile may trail their first write, so `named` stands in. What the backend has cleared stays cleared. */
+function toProfile(id: string, stored: StoredProfile = {}, named: Named = {}): Profile {
+  const field = (name: keyof Named) => stored[name] ?? (stored.setAt?.[name] ? null : (named[name] ?? null));
+  return { id, name: field('name'), picture: field('picture'), badges: stored.badges ?? [] };
 }
 
 /** One query, however many ids. A user of whom nothing is known has no name and no picture. */
-export async function loadProfiles(sql: Sql, ids: Iterable<string>): Promise<(id: string) => Profile> {
+export async function loadProfiles(sql: Sql, ids: Iterable<string>) {
   const keys = [...new Set(ids)].map((id) => ({ actorKey: shardOf(id), key: id }));
   const stored = keys.length > 0 ? await readSource(sql, directory.collections.users, keys) : [];
   const byId = new Map(keys.map(({ key }, index) => [key, stored[index]]));
-  return (id) => toProfile(id, byId.get(id));
+  return (id: string, named?: Named): Profile => toProfile(id, byId.get(id), named);
 }
 
 /** Calls made together share one query. */

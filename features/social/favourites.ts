@@ -1,8 +1,7 @@
 import { collection, defineActor, defineProjection, defineRoute, defineWrite, Type } from '../../index.ts';
 import { andThen, isoTime, ListOf, listQuery, Time } from '../common/index.ts';
-import { mayRead, readableTarget, targetRules } from '../targets/access.ts';
+import { mayRead, readableTarget, TargetParams, targetRules } from '../targets/index.ts';
 import { latestFirst } from './latest-first.ts';
-import { targetParams } from './target-params.ts';
 
 /** One for each user. Each entry holds the time when it was added. */
 export const favourites = defineActor({
@@ -10,12 +9,12 @@ export const favourites = defineActor({
   collections: { targets: collection<number>() },
   messages: {
     add: {
-      schema: targetParams,
+      schema: TargetParams,
       handle({ entries: { targets }, acceptedAt }, { target }) {
         if (!targets.has(target)) targets.set(target, acceptedAt);
       },
     },
-    remove: { schema: targetParams, handle: ({ entries }, { target }) => entries.targets.delete(target) },
+    remove: { schema: TargetParams, handle: ({ entries }, { target }) => entries.targets.delete(target) },
   },
 });
 
@@ -35,7 +34,7 @@ export const favouritesProjection = defineProjection({
 });
 
 const listFavourites = latestFirst('favourites', 'user_id', 'target');
-const one = { path: '/v1/targets/:target/favourite', allow: 'user', params: targetParams } as const;
+const one = { path: '/v1/targets/:target/favourite', allow: 'user', params: TargetParams } as const;
 
 export const favouriteRoutes = [
   defineWrite({

@@ -14,10 +14,11 @@ import { peopleRoutes } from './people/routes.ts';
 import { viewerRoutes, viewers } from './viewers.ts';
 
 export { TimeZoneSetting } from './check-ins.ts';
+export { targetLikes } from './likes/actor.ts';
 export { hasLikedTarget, likeCounts } from './likes/lookup.ts';
-export { hasBlocked } from './people/actor.ts';
+export { hasBlocked, person } from './people/actor.ts';
 
-/** It needs the comments, profiles and notifications features beside it. */
+/** It needs the targets, profiles and notifications features beside it. */
 export const social = defineConfigurableFeature({ timeZone: TimeZoneSetting }, ({ timeZone = 'UTC' }) =>
   defineFeature({
     name: 'social',

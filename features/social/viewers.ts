@@ -1,9 +1,8 @@
 import { collection, defineActor, defineRoute, defineWrite, Type } from '../../index.ts';
 import { andThen, Nothing } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
-import { allowCaching, readableTarget } from '../targets/access.ts';
+import { allowCaching, readableTarget, TargetParams } from '../targets/index.ts';
 import { BLOCK_LENGTH, emptyHistogram, estimate, hashOf, placeOf } from './hyperloglog.ts';
-import { targetParams } from './target-params.ts';
 
 /** Below this, one shared register would already be most of 2%, so viewers are counted one by one. */
 const EXACT_UP_TO = 200;
@@ -50,7 +49,7 @@ export const viewerRoutes = [
     path,
     summary: 'Record that the caller has viewed a target',
     allow: 'user',
-    params: targetParams,
+    params: TargetParams,
     event(request) {
       shed(request.node, 'views');
       const { target } = request.params;
@@ -61,7 +60,7 @@ export const viewerRoutes = [
     path,
     summary: 'Count the different users who have viewed a target, within 2%',
     allow: 'anyone',
-    params: targetParams,
+    params: TargetParams,
     response: Type.Object({ viewerCount: Type.Integer() }),
     async handle(request) {
       const { target } = request.params;

@@ -1,7 +1,6 @@
-import { type ChannelRule, defineRoute, defineWrite, Type } from '../../index.ts';
-import { countsView, TargetSchema } from '../comments/lists/counts.ts';
-import { andThen, MAX_LIMIT, TargetId } from '../common/index.ts';
-import { allowCaching, checkMayManage, mayRead, readableTarget, targetRules } from './access.ts';
+import { type ChannelRule, defineWrite, Type } from '../../index.ts';
+import { TargetId } from '../common/index.ts';
+import { checkMayManage, mayRead, readableTarget } from './access.ts';
 import { targetActor } from './target.ts';
 
 export const TargetParams = Type.Object({ target: TargetId });
@@ -32,36 +31,6 @@ export const targetRoutes = [
   }),
   lockRoute('PUT', 'Close your target to new comments'),
   lockRoute('DELETE', 'Open your target to new comments again'),
-  defineRoute({
-    path: '/v1/targets/:target',
-    summary: "Get a target's counts",
-    allow: 'anyone',
-    params: TargetParams,
-    response: TargetSchema,
-    handle: (request) =>
-      andThen(readableTarget(request, request.params.target), (rules) => {
-        allowCaching(request, rules);
-        return request.node.views.get(countsView, request.params.target);
-      }),
-  }),
-  defineRoute({
-    path: '/v1/targets',
-    summary: 'Get the counts of several targets, leaving out those that you may not see',
-    allow: 'anyone',
-    query: Type.Object({ id: Type.Array(TargetId, { minItems: 1, maxItems: MAX_LIMIT }) }),
-    response: Type.Object({ items: Type.Array(TargetSchema), nextCursor: Type.Null() }),
-    async handle(request) {
-      const { node, query } = request;
-      const found = await Promise.all(
-        query.id.map(async (target) =>
-          mayRead(target, await targetRules(node, target), request)
-            ? [(await node.views.get(countsView, target)).value]
-            : [],
-        ),
-      );
-      return { items: found.flat(), nextCursor: null };
-    },
-  }),
 ];
 
 export const targetChannelRule: ChannelRule = {

@@ -1,7 +1,5 @@
-import { type ActorContext, collection, defineActor, rootIdOf, Type } from '../../index.ts';
-import { threadAddress } from '../comments/thread/addresses.ts';
-import { type AuditRecord, audit } from '../common/audit.ts';
-import { Nullable, UserId } from '../common/index.ts';
+import { type ActorContext, collection, defineActor, rootIdOf, Type, userEntries } from '../../index.ts';
+import { type AuditRecord, audit, Nullable, UserId } from '../common/index.ts';
 import { inbox } from '../notifications/index.ts';
 
 export const TARGET_STATES = ['open', 'closed', 'restricted', 'deleted'] as const;
@@ -27,6 +25,9 @@ export function rulesChannel(target: string): string {
   for (let index = 0; index < target.length; index++) sum = (sum * 31 + target.charCodeAt(index)) % 65_521;
   return `target-rules:${sum % RULE_CHANNELS}`;
 }
+
+/** Known by name alone, since comments build on targets. */
+const thread = { name: 'thread', schemas: { verdict: Type.Unknown() } };
 
 const collections = { audit: collection<AuditRecord>() };
 
@@ -80,7 +81,7 @@ export const targetActor = defineActor({
         const { ownerId, state, isLocked } = context.state;
         const isWelcome = state === 'open' || (state === 'restricted' && (isGranted || authorId === ownerId));
         const verdict = isWelcome && !isLocked ? 'allow' : 'block';
-        context.send(threadAddress, rootIdOf(id), 'verdict', { id, hold: 'target', verdict });
+        context.send(thread, rootIdOf(id), 'verdict', { id, hold: 'target', verdict });
       },
     },
     unpin: {
@@ -89,5 +90,13 @@ export const targetActor = defineActor({
         if (context.state.pinnedId === id) change(context, 'unpin', { pinnedId: null });
       },
     },
+  },
+});
+
+export const targetOwners = userEntries(targetActor, targetActor.state, {
+  match: ({ value }, userId) => value.ownerId === userId,
+  erase(context, { actorKey: target }) {
+    context.state.ownerId = null;
+    context.publish(rulesChannel(target), { kind: 'target.rules', target });
   },
 });

@@ -64,6 +64,7 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
     if (traceparent) reply.header('traceresponse', traceparent);
     let wait: ReturnType<OutcomeWaits['begin']>;
     let eventId: string;
+    const undos: (() => unknown)[] = [];
     try {
       const addressed = route.event(request as never);
       const event = (addressed instanceof Promise ? await addressed : addressed) as PendingEvent;
@@ -71,7 +72,8 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
       event.rules = {};
       for (const check of checks) {
         const checking = check(event, request);
-        if (checking) await checking;
+        const undo = checking && typeof checking !== 'function' ? await checking : checking;
+        if (typeof undo === 'function') undos.push(undo);
       }
       eventId = ids.eventId(id, partition, caller.id);
       const waitMs = readWaitMs(headers);
@@ -82,6 +84,8 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
         span.end({ 'http.request.method': route.method, 'http.route': route.path, 'hubbub.event_id': eventId });
     } catch (error) {
       wait?.cancel();
+      // Before the answer, so that a retry through any node finds it undone.
+      await Promise.allSettled(undos.map(async (undo) => undo()));
       span.end(
         { 'http.request.method': route.method, 'http.route': route.path },
         isProblem(error) ? error.code : 'internal_error',

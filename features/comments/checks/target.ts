@@ -1,8 +1,7 @@
 // Holds a target's state against every write to its threads.
 import { type Check, type PendingEvent, Problem, type WriteRequest } from '../../../index.ts';
 import { type Awaitable, andThen } from '../../common/index.ts';
-import { checkMayRead, isGranted, isPublic, isStaff, mayRead, targetRules } from '../../targets/access.ts';
-import { isClosed } from '../../targets/target.ts';
+import { checkMayRead, isClosed, isGranted, isPublic, isStaff, mayRead, targetRules } from '../../targets/index.ts';
 import { noSuchComment, targetOfThread } from '../lookup.ts';
 import { addHold, stampsOf } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';

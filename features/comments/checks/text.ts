@@ -1,6 +1,6 @@
 import { type Check, Problem } from '../../../index.ts';
 import { andThen } from '../../common/index.ts';
-import { isStaff } from '../../targets/access.ts';
+import { isStaff } from '../../targets/index.ts';
 import type { ModerationSettings } from '../moderation/settings.ts';
 import type { FollowedWords } from '../moderation/words.ts';
 import { addHold } from '../thread/stored.ts';

@@ -1,9 +1,19 @@
-import { defineView, Type } from '../../../index.ts';
-import { likeCounts } from '../../social/likes/lookup.ts';
-import { loadTargetRules } from '../../targets/access.ts';
-import { isClosed, type TargetRules, targetChannel } from '../../targets/target.ts';
+import { defineRoute, defineView, Type } from '../../../index.ts';
+import { andThen, MAX_LIMIT, TargetId } from '../../common/index.ts';
+import { likeCounts } from '../../social/index.ts';
+import {
+  allowCaching,
+  isClosed,
+  loadTargetRules,
+  mayRead,
+  readableTarget,
+  TargetParams,
+  type TargetRules,
+  targetChannel,
+  targetRules,
+} from '../../targets/index.ts';
 
-export const TargetSchema = Type.Object({
+const TargetSchema = Type.Object({
   id: Type.String(),
   commentCount: Type.Integer(),
   likeCount: Type.Integer(),
@@ -34,3 +44,36 @@ export const countsView = defineView({
     }));
   },
 });
+
+export const countRoutes = [
+  defineRoute({
+    path: '/v1/targets/:target',
+    summary: "Get a target's counts",
+    allow: 'anyone',
+    params: TargetParams,
+    response: TargetSchema,
+    handle: (request) =>
+      andThen(readableTarget(request, request.params.target), (rules) => {
+        allowCaching(request, rules);
+        return request.node.views.get(countsView, request.params.target);
+      }),
+  }),
+  defineRoute({
+    path: '/v1/targets',
+    summary: 'Get the counts of several targets, leaving out those that you may not see',
+    allow: 'anyone',
+    query: Type.Object({ id: Type.Array(TargetId, { minItems: 1, maxItems: MAX_LIMIT }) }),
+    response: Type.Object({ items: Type.Array(TargetSchema), nextCursor: Type.Null() }),
+    async handle(request) {
+      const { node, query } = request;
+      const found = await Promise.all(
+        query.id.map(async (target) =>
+          mayRead(target, await targetRules(node, target), request)
+            ? [(await node.views.get(countsView, target)).value]
+            : [],
+        ),
+      );
+      return { items: found.flat(), nextCursor: null };
+    },
+  }),
+];

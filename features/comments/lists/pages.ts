@@ -1,8 +1,7 @@
 import { defineView, prepared, type Sql, type Static, Type, type View } from '../../../index.ts';
 import { DEFAULT_LIMIT, ListOf } from '../../common/index.ts';
 import { loadRevisions, type ProfileStamp } from '../../profiles/index.ts';
-import { loadTargetRules } from '../../targets/access.ts';
-import { type TargetRules, targetChannel } from '../../targets/target.ts';
+import { loadTargetRules, type TargetRules, targetChannel } from '../../targets/index.ts';
 import type { HotWeights } from '../settings.ts';
 import { CommentSchema, type Content, type Found, loadPresenter, namedIn } from '../shape.ts';
 import { hotRanking, RANKED_COUNT } from './hot.ts';

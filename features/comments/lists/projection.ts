@@ -1,5 +1,5 @@
 import { type Change, type ChannelEvent, defineProjection, type Output, rootIdOf } from '../../../index.ts';
-import { targetChannel } from '../../targets/target.ts';
+import { targetChannel } from '../../targets/index.ts';
 import type { HotWeights } from '../settings.ts';
 import { contentOf, plainComment } from '../shape.ts';
 import type { StoredComment, Tally } from '../thread/stored.ts';

@@ -1,8 +1,7 @@
 // Keeps a target's first page and counts in every node's memory, ahead of an expected crowd.
 import { LRUCache } from 'lru-cache';
 import { defineRoute, type NodeServices, Type } from '../../../index.ts';
-import { targetRules } from '../../targets/access.ts';
-import { TargetParams } from '../../targets/routes.ts';
+import { TargetParams, targetRules } from '../../targets/index.ts';
 import { countsView } from './counts.ts';
 import { type PagesView, pageKey } from './pages.ts';
 

@@ -8,19 +8,21 @@ import {
   problem,
   Type,
 } from '../../../index.ts';
-import { type AuditRecord, audit, Reason } from '../../common/audit.ts';
 import {
+  type AuditRecord,
   andThen,
+  audit,
   defineCursors,
   isoTime,
   ListOf,
   listQuery,
   Nullable,
+  Reason,
   Time,
   toList,
   UserId,
 } from '../../common/index.ts';
-import { STAFF } from '../../targets/access.ts';
+import { STAFF } from '../../targets/index.ts';
 import { followRules } from './followed.ts';
 
 export interface Ban {

@@ -1,8 +1,8 @@
 // Moderators' tables. They are apart from the public lists, which their many indexes would slow down.
 import { type Change, defineProjection, type Output, type Source } from '../../../index.ts';
-import type { AuditRecord } from '../../common/audit.ts';
+import type { AuditRecord } from '../../common/index.ts';
 import { isoTime } from '../../common/index.ts';
-import { targetActor } from '../../targets/target.ts';
+import { targetActor } from '../../targets/index.ts';
 import { hashPartitions } from '../lists/tables.ts';
 import { toSearchVector } from '../search/filter.ts';
 import { needsReview, STATUSES, type StoredComment, timeOf } from '../thread/stored.ts';

@@ -12,7 +12,7 @@ import {
   UserId,
   Whole,
 } from '../../common/index.ts';
-import { STAFF } from '../../targets/access.ts';
+import { STAFF } from '../../targets/index.ts';
 import { CommentId } from '../shape.ts';
 import { STATUSES } from '../thread/stored.ts';
 

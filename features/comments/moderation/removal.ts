@@ -10,9 +10,8 @@ import {
   rootIdOf,
   Type,
 } from '../../../index.ts';
-import { type AuditRecord, audit, Reason } from '../../common/audit.ts';
-import { isoTime } from '../../common/index.ts';
-import { STAFF } from '../../targets/access.ts';
+import { type AuditRecord, audit, isoTime, Reason } from '../../common/index.ts';
+import { STAFF } from '../../targets/index.ts';
 import { checkFilter, type Filter, SearchFields, searchPage } from '../search/filter.ts';
 import { thread } from '../thread/thread.ts';
 

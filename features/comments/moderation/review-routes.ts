@@ -1,17 +1,17 @@
 import { defineRoute, defineWrite, type NodeServices, Type } from '../../../index.ts';
-import { Reason } from '../../common/audit.ts';
 import {
   defineCursors,
   isoTime,
   type List,
   ListOf,
   listQuery,
+  Reason,
   Time,
   toList,
   UserId,
   Whole,
 } from '../../common/index.ts';
-import { STAFF } from '../../targets/access.ts';
+import { STAFF } from '../../targets/index.ts';
 import { loadWhole, threadOf } from '../lookup.ts';
 import { checkFilter, SearchFields, searchPage } from '../search/filter.ts';
 import { CommentParams, CommentSchema } from '../shape.ts';

@@ -1,4 +1,4 @@
-import { tokenize } from '../../common/tokens.ts';
+import { tokenize } from '../../common/index.ts';
 
 export const WORD_LISTS = ['block', 'review', 'allow'] as const;
 export type WordList = (typeof WORD_LISTS)[number];

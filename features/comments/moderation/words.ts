@@ -1,9 +1,8 @@
 // Word lists: those of the config, with what moderators have added and removed since.
 import { hash } from 'node:crypto';
 import { collection, defineActor, defineRoute, defineWrite, problem, type Route, Type } from '../../../index.ts';
-import { type AuditRecord, audit } from '../../common/audit.ts';
-import { tokenize } from '../../common/tokens.ts';
-import { STAFF } from '../../targets/access.ts';
+import { type AuditRecord, audit, tokenize } from '../../common/index.ts';
+import { STAFF } from '../../targets/index.ts';
 import { followRules } from './followed.ts';
 import { type ModerationSettings, wordListFields } from './settings.ts';
 import { WORD_LISTS, type WordList, type WordLists, WordMatcher } from './word-matcher.ts';

@@ -1,7 +1,16 @@
 // Finding comments of any status. Words are cut here and not by Postgres, whose parser cannot split Chinese.
 import { problem, type Sql, type Static, Type } from '../../../index.ts';
-import { defineCursors, type List, TargetId, Time, toList, UserId, UserText, Whole } from '../../common/index.ts';
-import { tokenize } from '../../common/tokens.ts';
+import {
+  defineCursors,
+  type List,
+  TargetId,
+  Time,
+  tokenize,
+  toList,
+  UserId,
+  UserText,
+  Whole,
+} from '../../common/index.ts';
 import { PLACES_PER_MS } from '../thread/stored.ts';
 
 export const SearchFields = Type.Object({

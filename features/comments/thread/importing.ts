@@ -1,7 +1,6 @@
 // Comments and likes from another system. They keep their times and statuses, and nobody is told of them.
 import { type Static, Type } from '../../../index.ts';
-import { Marks, sendReceipt, Ticket } from '../../common/import-receipts.ts';
-import { Nullable, TargetId } from '../../common/index.ts';
+import { Marks, Nullable, sendReceipt, TargetId, Ticket } from '../../common/index.ts';
 import { saveComment } from './save.ts';
 import { PLACES_PER_MS, STATUSES, type StoredComment, type ThreadContext, timeOf, userKey } from './stored.ts';
 

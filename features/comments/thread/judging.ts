@@ -1,6 +1,6 @@
 // What others do to a comment: report it, approve or hide it, and end its holds.
 import { type Static, Type } from '../../../index.ts';
-import { audit } from '../../common/audit.ts';
+import { audit } from '../../common/index.ts';
 import type { threadAddress } from './addresses.ts';
 import { findComment, refuseMissing, saveComment } from './save.ts';
 import { type ThreadContext, userKey } from './stored.ts';

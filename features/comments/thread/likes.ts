@@ -1,35 +1,13 @@
-// A like touches the liker's entry and the comment's tally. Its notice waits for a timer, which many likes share.
-import { type NodeServices, type Static, Type } from '../../../index.ts';
-import { perNode } from '../../common/index.ts';
 import { gatherLike, inbox } from '../../notifications/index.ts';
 import { checkMayAnswer, findComment, refuseMissing } from './save.ts';
 import { stampsOf, type ThreadContext, userKey } from './stored.ts';
 
 const GATHER_MS = 1000;
 const LONGEST_GATHER_MS = 60_000;
-const GATHER_MS_PER_LIKE = 20;
 /** So that a popular comment's author is not told every second. */
 const GATHER_MS_PER_EARLIER_LIKE = 3000;
 
-export const Like = Type.Object({ id: Type.String(), gatherMs: Type.Optional(Type.Integer()) });
-
-const rates = perNode(() => ({ second: 0, count: 0, countBefore: 0 }));
-
-/** A notice costs several likes, so the more likes a second this node takes, the longer they gather into one. */
-export function newLike(node: NodeServices, id: string): Static<typeof Like> {
-  const rate = rates(node);
-  const second = Math.floor(node.clock() / 1000);
-  if (second !== rate.second)
-    Object.assign(rate, { second, count: 0, countBefore: second === rate.second + 1 ? rate.count : 0 });
-  const gatherMs = Math.min(GATHER_MS_PER_LIKE * Math.max(++rate.count, rate.countBefore), LONGEST_GATHER_MS);
-  return gatherMs > GATHER_MS ? { id, gatherMs } : { id };
-}
-
-export function setLike(
-  context: ThreadContext,
-  { id, gatherMs = GATHER_MS }: Static<typeof Like>,
-  isLiked: boolean,
-): void {
+export function setLike(context: ThreadContext, id: string, isLiked: boolean): void {
   const { tallies, likes } = context.entries;
   const userId = context.caller.id;
   const key = userKey(id, userId);
@@ -43,7 +21,7 @@ export function setLike(
   tally.likes += isLiked ? 1 : -1;
   if (!tally.news) {
     const popularMs = Math.min((tally.likes - 1) * GATHER_MS_PER_EARLIER_LIKE, LONGEST_GATHER_MS);
-    context.setTimer(`likes/${id}`, context.now + Math.max(gatherMs, popularMs), 'tellLikes', { id });
+    context.setTimer(`likes/${id}`, context.now + Math.max(GATHER_MS, popularMs), 'tellLikes', { id });
   }
   const { likedBy, unlikedBy } = gatherLike(tally.news, userId, isLiked);
   tally.news = { likedBy, unlikedBy, restricted: stampsOf(context).isRestricted === true };

@@ -1,6 +1,6 @@
 // Every change of a comment goes through here, which keeps its tally and its root's in step.
-import { findMentions } from '../../notifications/index.ts';
-import { targetActor } from '../../targets/target.ts';
+import { findMentions } from '../../common/index.ts';
+import { targetActor } from '../../targets/index.ts';
 import { type StoredComment, stampsOf, type Tally, type ThreadContext } from './stored.ts';
 
 export const refuseMissing = (context: ThreadContext): never =>

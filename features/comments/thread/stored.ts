@@ -1,6 +1,6 @@
 // What a thread keeps. A change to these shapes needs a new version of the actor, with an upgrade.
 import { type ActorContext, collection, rootIdOf } from '../../../index.ts';
-import type { AuditRecord } from '../../common/audit.ts';
+import type { AuditRecord } from '../../common/index.ts';
 import type { LikeNews } from '../../notifications/index.ts';
 
 export const STATUSES = ['visible', 'held', 'hidden', 'deleted'] as const;
@@ -99,9 +99,10 @@ export interface Stamps {
 
 export const stampsOf = (holder: { rules: object }): Stamps => holder.rules;
 
-export function addHold(event: { rules: object }, hold: Hold): void {
+export function addHold(event: { rules: object }, hold: Hold): Stamps {
   const stamps = stampsOf(event);
   stamps.holds = [...(stamps.holds ?? []), hold];
+  return stamps;
 }
 
 export const PLACES_PER_MS = 1000;

@@ -2,7 +2,7 @@ import { defineActor, Type } from '../../../index.ts';
 import { threadAddress } from './addresses.ts';
 import { ImportedComments, ImportedLikes, importComments, importLikes } from './importing.ts';
 import { Decision, decide, report, takeVerdict } from './judging.ts';
-import { Like, setLike, tellLikes } from './likes.ts';
+import { setLike, tellLikes } from './likes.ts';
 import { type ThreadState, threadCollections } from './stored.ts';
 import { Edit, edit, Post, post, remove } from './writing.ts';
 
@@ -17,8 +17,8 @@ export const thread = defineActor({
     post: { schema: Post, handle: (context, given) => post(context, given) },
     edit: { schema: Edit, handle: (context, given) => edit(context, given) },
     delete: { schema: OfComment, handle: (context, { id }) => remove(context, id) },
-    like: { schema: Like, handle: (context, like) => setLike(context, like, true) },
-    unlike: { schema: Like, handle: (context, like) => setLike(context, like, false) },
+    like: { schema: OfComment, handle: (context, { id }) => setLike(context, id, true) },
+    unlike: { schema: OfComment, handle: (context, { id }) => setLike(context, id, false) },
     tellLikes: { schema: OfComment, handle: (context, { id }) => tellLikes(context, id) },
     report: {
       schema: Type.Object({ id: Type.String(), reason: Type.Optional(Type.String()) }),

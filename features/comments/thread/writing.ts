@@ -1,7 +1,7 @@
 // What authors do: post, edit and delete.
 import { type Static, Type } from '../../../index.ts';
 import { TargetId } from '../../common/index.ts';
-import { targetActor } from '../../targets/target.ts';
+import { targetActor } from '../../targets/index.ts';
 import { screeningAddress } from './addresses.ts';
 import { decide } from './judging.ts';
 import { checkMayAnswer, findComment, refuseMissing, saveComment } from './save.ts';

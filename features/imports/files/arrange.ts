@@ -1,9 +1,9 @@
 // Reads the whole file onto disk and sorts it, so that parents come first and a broken file sends nothing.
 
-import { keyProblem } from '../../../protocol/plain-data.ts';
+import { keyProblem } from '../../../index.ts';
 import { TURN_COUNT } from '../bounds.ts';
-import type { CommentRecord, Kind, MarkRecord } from '../records.ts';
-import type { Entry, Page, ReadComment } from './entries.ts';
+import type { Kind } from '../records.ts';
+import type { Arranged, Entry, Page, ReadComment } from './entries.ts';
 import type { Report } from './report.ts';
 import type { Scratch } from './scratch.ts';
 import { type TargetOptions, targetOf } from './targets.ts';
@@ -11,17 +11,6 @@ import { htmlToText, splitText, usable } from './values.ts';
 
 const MAX_TEXT_LENGTH = 1_000_000;
 const MAX_ID_BYTES = 2000;
-
-/** A record that is ready to send. Those of one group must be applied in order. */
-export interface Arranged {
-  line: number;
-  group: string;
-  record: CommentRecord | MarkRecord;
-  /** The rest of a long text, which the report does not count as a comment. */
-  isContinuation?: boolean;
-  /** Its parent is not in the file. */
-  isOrphan?: boolean;
-}
 
 type Kept = ReadComment & { turn: number };
 type Lineage = { root: string; depth: number };

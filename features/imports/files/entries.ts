@@ -44,3 +44,14 @@ export interface LeftOut {
 }
 
 export type Entry = Page | ReadComment | ReadMark | LeftOut;
+
+/** A record that is ready to send. Those of one group must be applied in order. */
+export interface Arranged {
+  line: number;
+  group: string;
+  record: CommentRecord | MarkRecord;
+  /** The rest of a long text, which the report does not count as a comment. */
+  isContinuation?: boolean;
+  /** Its parent is not in the file. */
+  isOrphan?: boolean;
+}

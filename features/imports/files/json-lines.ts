@@ -1,6 +1,5 @@
 // The adopter writes this file and can correct it, so a bad line stops the import.
-import { toError } from '../../../platform/errors.ts';
-import { keyProblem } from '../../../protocol/plain-data.ts';
+import { keyProblem } from '../../../index.ts';
 import { BrokenFile, type Entry } from './entries.ts';
 import { parseTime, shortName } from './values.ts';
 
@@ -106,7 +105,7 @@ function readLine(text: string, number: number): Entry {
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw new BrokenFile(number, `it is not JSON (${toError(error).message})`, ONE_A_LINE);
+    throw new BrokenFile(number, `it is not JSON (${(error as Error).message})`, ONE_A_LINE);
   }
   if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw new BrokenFile(number, 'it is not a JSON object', ONE_A_LINE);

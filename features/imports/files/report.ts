@@ -1,7 +1,6 @@
 import { writeSync } from 'node:fs';
-import { table } from '../../../cli/terminal.ts';
 import type { Kind, Result } from '../records.ts';
-import type { Arranged } from './arrange.ts';
+import type { Arranged } from './entries.ts';
 
 const SHOWN = 5;
 const PROGRESS_EVERY_MS = 2000;
@@ -14,7 +13,7 @@ const REASONS: Partial<Record<Result, string>> = {
   pending: 'it was not applied',
 };
 
-interface Note {
+export interface Note {
   reason: string;
   count: number;
   /** The first few. */
@@ -22,15 +21,7 @@ interface Note {
 }
 
 const noCounts = () => ({ read: 0, imported: 0, alreadyThere: 0, leftOut: 0 });
-const whole = (count: number) => count.toLocaleString('en-US');
-
-function describeNotes(heading: string, notes: Note[]): string[] {
-  const lines = notes.map(({ reason, count, lines }) => {
-    const where = `line${count > 1 ? 's' : ''} ${lines.join(', ')}${count > lines.length ? ', …' : ''}`;
-    return `  ${whole(count)} × ${reason} (${where})`;
-  });
-  return lines.length > 0 ? ['', heading, ...lines] : [];
-}
+export const whole = (count: number) => count.toLocaleString('en-US');
 
 /** Every record that is read ends as imported, already there or left out. It also shows progress. */
 export class Report {
@@ -89,22 +80,6 @@ export class Report {
     statuses[record.status]++;
     if (someTargets.length < SHOWN && !someTargets.includes(record.target)) someTargets.push(record.target);
     if (result === 'orphan') this.warn(line, 'its parent is missing from its page, so it comes in as a root');
-  }
-
-  describe(): string[] {
-    const { isDryRun, statuses, someTargets, leftOut, warnings } = this.summary;
-    const rows = (['comments', 'likes', 'follows'] as const)
-      .filter((name) => name === 'comments' || this.summary[name].read > 0)
-      .map((name) => [name, ...Object.values(this.summary[name]).map(whole)]);
-    const byStatus = Object.entries(statuses).map(([status, count]) => `${whole(count)} ${status}`);
-    return [
-      ...table(['', 'Read', isDryRun ? 'To import' : 'Imported', 'Already there', 'Left out'], rows),
-      ...(someTargets.length > 0 ? ['', `Comments: ${byStatus.join(', ')}`, 'Some of their targets:'] : []),
-      ...someTargets.map((target) => `  ${target}`),
-      ...describeNotes('Left out:', leftOut),
-      ...describeNotes('Warnings:', warnings),
-      ...(isDryRun ? ['', 'This was a dry run. It sent nothing, and does not know what the server has already.'] : []),
-    ];
   }
 
   #countsOf(kind: Kind) {

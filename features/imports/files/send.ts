@@ -1,11 +1,9 @@
 // Sends batches, a few at a time. The server answers each once it is applied, which sets the pace.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { callAdmin } from '../../../cli/admin-client.ts';
-import { StartupError } from '../../../platform/startup-error.ts';
-import { Problem } from '../../../protocol/errors.ts';
+import { Problem, StartupError } from '../../../index.ts';
 import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../bounds.ts';
 import type { Batch, Kind, Result } from '../records.ts';
-import type { Arranged } from './arrange.ts';
+import type { Arranged } from './entries.ts';
 
 const BATCHES_AT_ONCE = 8;
 /** Past this share of its room, a batch ends with the group that it is in. */
@@ -29,15 +27,10 @@ async function* batchesOf(items: AsyncIterable<Arranged>): AsyncGenerator<Arrang
   if (batch.length > 0) yield batch;
 }
 
-const post = async (kind: Kind, body: Batch & { records: unknown[] }) =>
-  (await callAdmin<{ results: Result[] }>(`imports/${kind}`, body)).results;
+/** Posts one batch to the server's route for its kind. */
+export type Post = (kind: Kind, body: Batch & { records: unknown[] }) => Promise<Result[]>;
 
-/** Fails at once on a wrong address or token, which later would look like an outage. */
-export async function checkServer(): Promise<void> {
-  await post('comments', { source: 'check', run: 'check', records: [] });
-}
-
-async function apply(kind: Kind, batch: Batch, items: Arranged[]): Promise<Result[]> {
+async function apply(post: Post, kind: Kind, batch: Batch, items: Arranged[]): Promise<Result[]> {
   const records = items.map(({ record }) => record);
   const deadline = performance.now() + PATIENCE_MINUTES * 60_000;
   let cause = '';
@@ -61,6 +54,7 @@ async function apply(kind: Kind, batch: Batch, items: Arranged[]): Promise<Resul
 }
 
 export async function send(
+  post: Post,
   kind: Kind,
   batch: Batch,
   items: AsyncIterable<Arranged>,
@@ -73,7 +67,7 @@ export async function send(
     lastGroup = some.at(-1)?.group;
     const applied = (async () => {
       await earlier;
-      for (const [index, result] of (await apply(kind, batch, some)).entries())
+      for (const [index, result] of (await apply(post, kind, batch, some)).entries())
         onResult(some[index] as Arranged, result);
     })();
     // Its failure is met when its turn comes.

@@ -1,4 +1,4 @@
-import { keyProblem } from '../../../protocol/plain-data.ts';
+import { keyProblem } from '../../../index.ts';
 import { pageTarget } from '../../../web/client/page-target.ts';
 import { BrokenFile, type Page } from './entries.ts';
 

@@ -1,8 +1,7 @@
 import { open } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { toError } from '../../../platform/errors.ts';
-import { StartupError } from '../../../platform/startup-error.ts';
+import { StartupError } from '../../../index.ts';
 import { BrokenFile } from './entries.ts';
 
 const GZIP_MARK = Buffer.from([0x1f, 0x8b]);
@@ -17,7 +16,7 @@ async function openBytes(path: string): Promise<Readable> {
     // A failure reaches the reader through the last stream.
     return buffer.equals(GZIP_MARK) ? pipeline(bytes, createGunzip(), () => {}) : bytes;
   } catch (error) {
-    throw new StartupError(`Cannot read ${path} (${toError(error).message}).`, 'Give the path of a file.');
+    throw new StartupError(`Cannot read ${path} (${(error as Error).message}).`, 'Give the path of a file.');
   }
 }
 

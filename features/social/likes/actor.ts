@@ -1,6 +1,5 @@
 import { type ActorContext, collection, defineActor, Type } from '../../../index.ts';
-import { Marks, sendReceipt } from '../../common/import-receipts.ts';
-import { Nothing, UserId } from '../../common/index.ts';
+import { Marks, Nothing, sendReceipt, UserId } from '../../common/index.ts';
 import { gatherLike, inbox, type LikeNews } from '../../notifications/index.ts';
 
 const HOUR_MS = 3_600_000;

@@ -1,8 +1,7 @@
 import { defineRoute, defineView, type Sql, Type } from '../../../index.ts';
 import { defineCursors, ListOf, listQuery, toList, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
-import { allowCaching, isPublic, loadTargetRules } from '../../targets/access.ts';
-import { OPEN_TARGET } from '../../targets/target.ts';
+import { allowCaching, isPublic, loadTargetRules, OPEN_TARGET } from '../../targets/index.ts';
 
 const PAGE_AGE_MS = 500;
 /** A page reads this many rows in turn until it is full. The board ends at a longer run of targets that are not public. */

@@ -2,8 +2,7 @@ import { defineRoute, defineView, defineWrite, type Sql, Type } from '../../../i
 import { andThen, defineCursors, isoTime, ListOf, listQuery, Time, toList, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
 import { PROFILE_AGE_MS, ProfileSchema } from '../../profiles/index.ts';
-import { allowCaching, isPublic, readableTarget } from '../../targets/access.ts';
-import { targetParams } from '../target-params.ts';
+import { allowCaching, isPublic, readableTarget, TargetParams } from '../../targets/index.ts';
 import { withProfiles } from '../with-profiles.ts';
 import { targetLikes } from './actor.ts';
 
@@ -42,7 +41,7 @@ const write = (method: 'PUT' | 'DELETE', summary: string) =>
     path: '/v1/targets/:target/like',
     summary,
     allow: 'user',
-    params: targetParams,
+    params: TargetParams,
     event(request) {
       const { target } = request.params;
       const liked = method === 'PUT';
@@ -61,7 +60,7 @@ export const likeRoutes = [
     path: '/v1/targets/:target/likers',
     summary: 'List who likes a target, from the first or the latest',
     allow: 'anyone',
-    params: targetParams,
+    params: TargetParams,
     query: Type.Object({ order: Type.Enum(['first', 'latest'], { default: 'first' }), ...listQuery }),
     response: ListOf(Type.Object({ ...ProfileSchema.properties, likedAt: Time })),
     handle(request) {

@@ -1,6 +1,5 @@
 import { type ActorContext, collection, defineActor, type NodeServices, Type } from '../../../index.ts';
-import { Marks, sendReceipt } from '../../common/import-receipts.ts';
-import { Nothing, UserId } from '../../common/index.ts';
+import { Marks, Nothing, sendReceipt, UserId } from '../../common/index.ts';
 import { inbox } from '../../notifications/index.ts';
 
 /** Each holds the time when it began. */

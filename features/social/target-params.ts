@@ -1,4 +1,0 @@
-import { Type } from '../../index.ts';
-import { TargetId } from '../common/index.ts';
-
-export const targetParams = Type.Object({ target: TargetId });
