@@ -27,7 +27,12 @@ export interface Output {
   /** Runs after the writes above. It must give the same rows however the changes are cut into batches. */
   sql(text: string, params?: readonly unknown[]): void;
   /** Raises the channel's version, which drops its cached pages, and pushes the event if there is one. */
-  publish(channel: string, event?: ChannelEvent): void;
+  publish(
+    channel: string,
+    event?: ChannelEvent,
+    /** What history holds in the event's place, for the `restore` of the channel's rule. */
+    kept?: ChannelEvent,
+  ): void;
   /** Takes the earlier events that have this `id` out of the channel's history, so that no resume replays them. */
   retract(channel: string, id: string): void;
   /** In a cluster, puts the page into Redis after the commit: always, or only if it was read in the last minute. */

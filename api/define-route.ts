@@ -3,6 +3,7 @@ import type { Static, TObject, TSchema } from 'typebox';
 import { checkKeys, DefinitionError } from '../platform/errors.ts';
 import type { RouteGroup } from '../platform/settings/environment.ts';
 import { type Caller, ROLES, type Role } from '../protocol/envelope.ts';
+import type { ChannelEvent } from '../store/channels.ts';
 import type { Page } from '../store/view.ts';
 import type { Addressed } from './actor-type.ts';
 import type { NodeServices } from './node-services.ts';
@@ -134,4 +135,6 @@ export interface ChannelRule {
   mergeMs?: number;
   /** Before an event of one of these kinds is pushed, `allow` is asked again for every subscriber. */
   recheckOn?: readonly string[];
+  /** Makes events whole again when they are read from history, if that keeps less. Undefined means a reload. */
+  restore?(events: ChannelEvent[], about: { key: string; node: NodeServices }): Awaitable<ChannelEvent[] | undefined>;
 }

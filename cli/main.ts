@@ -87,7 +87,7 @@ adminCommand('event <id>', 'follow an event to its outcome, dead letter and trac
 
 adminCommand('import <file>', 'import Disqus XML, a WordPress export or JSON Lines, plain or gzipped')
   .option('--dry-run', 'read the file and report, but send nothing')
-  .option('--target <link|id>', "what names a page's target (default: link)")
+  .option('--target <link|id|url>', "what names a page's target (default: link)")
   .option('--origin <origin>', "replace each link's scheme and host, such as https://example.org")
   .option('--source <name>', 'keep these ids apart from the same ids in other files')
   .option('--details <file>', 'write every warning and every record left out to this new file')

@@ -1,7 +1,7 @@
 import { type TSchema, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
 import { Clean } from 'typebox/value';
-import type { Fault } from '../protocol/plain-data.ts';
+import { type Fault, keyProblem } from '../protocol/plain-data.ts';
 
 /** What TypeBox and Ajv both say about a mismatch. */
 export interface SchemaError {
@@ -82,11 +82,11 @@ export function serialiserOf(schema: TSchema): (value: unknown) => string {
   };
 }
 
-/** A string that is not empty and fits in this many bytes of UTF-8. */
+/** What an actor takes as a key, of at most this many bytes of UTF-8. */
 export function Key(maxBytes: number, description?: string) {
   return Type.Refine(
     Type.String({ minLength: 1, description: [description, `At most ${maxBytes} bytes.`].join(' ').trim() }),
-    (text) => Buffer.byteLength(text) <= maxBytes,
-    () => `must be at most ${maxBytes} bytes`,
+    (text) => keyProblem(text, maxBytes) === undefined,
+    (text) => keyProblem(text, maxBytes) as string,
   );
 }

@@ -42,13 +42,13 @@ export class BatchOutput implements Output {
     this.#ownStatements.push({ text, params });
   }
 
-  publish(channel: string, event?: ChannelEvent): void {
+  publish(channel: string, event?: ChannelEvent, kept?: ChannelEvent): void {
     const kind = channelKind(channel);
     if (!this.#projection.channels.includes(kind)) {
       const subject = `Projection "${this.#projection.name}"`;
       throw new DefinitionError(subject, `it publishes on a "${kind}" channel`, `List "${kind}" under "channels".`);
     }
-    this.frames.add(channel, event && JSON.stringify(event));
+    this.frames.add(channel, event && JSON.stringify(event), undefined, kept && JSON.stringify(kept));
   }
 
   retract(channel: string, id: string): void {

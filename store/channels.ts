@@ -24,16 +24,17 @@ export interface Frame {
 
 /** Gathers what one transaction publishes into one frame a channel. */
 export class FrameBuilder {
-  readonly #drafts = new Map<string, { events: string[]; traceparents: Set<string> }>();
+  readonly #drafts = new Map<string, { events: string[]; kept: string[]; traceparents: Set<string> }>();
 
   get channels(): string[] {
     return [...this.#drafts.keys()];
   }
 
   /** Without an event, it only raises the channel's version. */
-  add(channel: string, eventJson?: string, traceparent?: string): void {
-    const draft = getOrCreate(this.#drafts, channel, () => ({ events: [], traceparents: new Set<string>() }));
+  add(channel: string, eventJson?: string, traceparent?: string, keptJson = eventJson): void {
+    const draft = getOrCreate(this.#drafts, channel, () => ({ events: [], kept: [], traceparents: new Set<string>() }));
     if (eventJson) draft.events.push(eventJson);
+    if (keptJson) draft.kept.push(keptJson);
     if (traceparent) draft.traceparents.add(traceparent);
   }
 
@@ -60,7 +61,7 @@ export class FrameBuilder {
         ...columns(
           this.channels,
           (channel) => channel,
-          (channel) => this.#events(channel),
+          (channel) => this.#json(channel, 'kept'),
         ),
         historyLength,
         now,
@@ -74,13 +75,13 @@ export class FrameBuilder {
       channel,
       version,
       previous,
-      events: this.#events(channel),
+      events: this.#json(channel, 'events'),
       traceparents: [...(this.#drafts.get(channel)?.traceparents ?? [])],
     }));
   }
 
-  #events(channel: string): string {
-    return `[${this.#drafts.get(channel)?.events.join(',')}]`;
+  #json(channel: string, form: 'events' | 'kept'): string {
+    return `[${this.#drafts.get(channel)?.[form].join(',')}]`;
   }
 }
 

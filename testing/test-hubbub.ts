@@ -64,7 +64,7 @@ export class TestHubbub {
       stubs: new Stubs(clock, options.effects === 'real'),
       secret: randomBytes(32).toString('hex'),
       logLevel: options.logLevel ?? 'error',
-      onFrames: (frames) => this.#keep(frames),
+      onFrames: (frames) => this.#keep(frames, true),
     };
   }
 
@@ -266,9 +266,11 @@ export class TestHubbub {
     return outcome;
   }
 
-  #keep(frames: Frame[]): void {
+  #keep(frames: Frame[], isPushed = false): void {
     for (const { channel, version, events } of frames) {
-      getOrCreate(this.#frames, channel, () => new Map()).set(version, events);
+      // What was pushed may say more than what history keeps.
+      const known = getOrCreate(this.#frames, channel, () => new Map());
+      if (isPushed || !known.has(version)) known.set(version, events);
     }
   }
 }

@@ -6,6 +6,7 @@ import {
   type Post,
   Report,
   runImport,
+  TARGET_CHOICES,
   type TargetOptions,
   whole,
 } from '../../features/imports/files/index.ts';
@@ -21,8 +22,8 @@ interface ImportOptions extends OutputOptions, TargetOptions {
 }
 
 function checkOptions({ target, origin, source }: ImportOptions) {
-  if (target !== undefined && target !== 'link' && target !== 'id')
-    throw new StartupError('--target is not known.', 'Use link or id.');
+  if (target !== undefined && !TARGET_CHOICES.includes(target))
+    throw new StartupError('--target is not known.', 'Use link, id or url.');
   if (source !== undefined && !/^[\w.-]{1,64}$/.test(source))
     throw new StartupError('--source is not a name.', 'Use up to 64 letters, digits, dots and dashes.');
   if (origin !== undefined && !(/^https?:\/\/[^/?#]+\/?$/i.test(origin) && URL.canParse(origin)))

@@ -2,10 +2,11 @@ import { type UserData, userEntries } from '../../index.ts';
 import { auditData, isoTime, NOBODY } from '../common/index.ts';
 import { dropFromNews, inbox, inboxData, isInNews } from '../notifications/index.ts';
 import { targets } from '../targets/index.ts';
+import { extrasOf } from './extras.ts';
 import { banActor } from './moderation/bans.ts';
 import type { createRemovals } from './moderation/removal.ts';
 import { wordLists } from './moderation/words.ts';
-import { findComment, saveComment } from './thread/save.ts';
+import { deleteComment, findComment, saveComment } from './thread/save.ts';
 import { type Tally, timeOf, userKey } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
@@ -20,15 +21,12 @@ function likeOf(rootId: string, key: string) {
 const threadData = [
   userEntries(thread, thread.collections.comments, {
     match: ({ value }, userId) => value.author.id === userId,
-    show: ({ value: { target, parentId, author, text, status, place, editedAt } }) => ({
-      ...{ target, parentId, author, text, status },
+    show: ({ value: { target, parentId, author, text, status, place, editedAt, ...rest } }) => ({
+      ...{ target, parentId, author, text, status, ...extrasOf(rest) },
       createdAt: isoTime(timeOf(place)),
       editedAt: editedAt === null ? null : isoTime(editedAt),
     }),
-    erase(context, { key, value }) {
-      const emptied = { text: '', author: { id: NOBODY, name: null, picture: null }, replyTo: null };
-      saveComment(context, key, { ...value, ...emptied, holds: [], reportCount: 0, status: 'deleted' });
-    },
+    erase: (context, { key, value }) => deleteComment(context, key, value, NOBODY),
   }),
   userEntries(thread, thread.collections.comments, {
     match: ({ value }, userId) => value.replyTo?.id === userId,

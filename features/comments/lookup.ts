@@ -1,11 +1,13 @@
 // Finding one comment from its id alone.
+
 import { LRUCache } from 'lru-cache';
 import { type NodeServices, problem, type RouteRequest, readSource, rootIdOf, type Sql } from '../../index.ts';
 import type { Awaitable } from '../common/index.ts';
 import type { SubjectReader } from '../notifications/index.ts';
 import type { TargetRules } from '../targets/index.ts';
 import { isStaff, loadTargetRules, mayRead, targetRules } from '../targets/index.ts';
-import { COMMENT, contentOf, type Found, loadPresenter } from './shape.ts';
+import { COMMENT, type Content, contentOf, type Found, loadPresenter } from './shape.ts';
+import type { Tally } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
 export const noSuchComment = () => problem('not_found', 'There is no such comment.');
@@ -22,6 +24,8 @@ const targetsOfThreads = new LRUCache<string, string>({
   sizeCalculation: (target) => 100 + target.length,
 });
 
+export const rememberTarget = (rootId: string, target: string): void => void targetsOfThreads.set(rootId, target);
+
 /** Undefined while the root has not been applied. */
 export function targetOfThread(node: NodeServices, rootId: string): Awaitable<string | undefined> {
   return (
@@ -32,6 +36,13 @@ export function targetOfThread(node: NodeServices, rootId: string): Awaitable<st
     })
   );
 }
+
+const toFound = (id: string, tally: Tally, content: Content, parent: Tally | undefined): Found => ({
+  id,
+  ...tally,
+  ...content,
+  replyTo: parent?.status === 'visible' ? content.replyTo : null,
+});
 
 // Only deleted replies, which never come back. Any other miss might be a comment that is about to be applied.
 const deletedIds = new LRUCache<string, true>({ max: 10_000 });
@@ -51,7 +62,9 @@ export async function findReadable(request: RouteRequest, id: string): Promise<{
   const isInsider = comment.status !== 'deleted' && (comment.author.id === caller?.id || isStaff(caller));
   const isShown = comment.status === 'visible' || isInsider;
   if (!mayRead(comment.target, rules, request) || !(isShown || comment.isListed)) throw noSuchComment();
-  return { found: { id, ...tally, ...contentOf(comment, isShown) }, rules };
+  const parent =
+    comment.parentId === null ? undefined : await node.read(thread.collections.tallies, rootId, comment.parentId);
+  return { found: toFound(id, tally, contentOf(comment, isShown), parent), rules };
 }
 
 export const entryKeys = (ids: readonly string[]) => ids.map((key) => ({ actorKey: rootIdOf(key), key }));
@@ -60,9 +73,11 @@ export const entryKeys = (ids: readonly string[]) => ids.map((key) => ({ actorKe
 export async function loadWhole(sql: Sql, ids: readonly string[]) {
   const comments = await readSource(sql, thread.collections.comments, entryKeys(ids));
   const tallies = await readSource(sql, thread.collections.tallies, entryKeys(ids));
+  const parentIds = ids.map((id, index) => comments[index]?.parentId ?? id);
+  const parents = await readSource(sql, thread.collections.tallies, entryKeys(parentIds));
   const whole = ids.flatMap((id, index) => {
     const [stored, tally] = [comments[index], tallies[index]];
-    return stored && tally ? [{ stored, found: { id, ...tally, ...contentOf(stored, true) } }] : [];
+    return stored && tally ? [{ stored, found: toFound(id, tally, contentOf(stored, true), parents[index]) }] : [];
   });
   const found = whole.map((one) => one.found);
   const toComment = await loadPresenter(sql, found);

@@ -4,7 +4,7 @@ import { shed } from '../limits/index.ts';
 import { allowCaching, mayRead, readableTarget, TargetParams, targetRules } from '../targets/index.ts';
 import type { BusyPages } from './lists/busy-pages.ts';
 import { CommentPage, pageKey } from './lists/pages.ts';
-import { cursorsOf, type Order, SORTS, startWith } from './lists/walk.ts';
+import { cursorsOf, SORTS, startWith, type Walk } from './lists/walk.ts';
 import { findReadable, noSuchComment, targetOfThread, threadOf } from './lookup.ts';
 import { CommentParams, CommentSchema, loadPresenter } from './shape.ts';
 
@@ -12,8 +12,8 @@ function unlessMissing(error: unknown): undefined {
   if (!(error instanceof Problem && error.status === 404)) throw error;
 }
 
-function checkCursor(node: NodeServices, order: Order, cursor: string | undefined): void {
-  if (cursorsOf[order].read(cursor)) shed(node, 'deepPages');
+function checkCursor(node: NodeServices, walk: Walk): void {
+  if (walk.cursor !== undefined && cursorsOf(walk).read(walk.cursor)) shed(node, 'deepPages');
 }
 
 export const readRoutes = (pages: BusyPages): Route[] => [
@@ -27,10 +27,11 @@ export const readRoutes = (pages: BusyPages): Route[] => [
     handle(request) {
       const { target } = request.params;
       const { sort: order, limit, cursor } = request.query;
-      checkCursor(request.node, order, cursor);
+      const walk = pageKey({ target, order, limit, cursor });
+      checkCursor(request.node, walk);
       return andThen(readableTarget(request, target), (rules) => {
         allowCaching(request, rules);
-        return pages.get(request.node, pageKey({ target, order, limit, cursor }));
+        return pages.get(request.node, walk);
       });
     },
   }),
@@ -44,13 +45,14 @@ export const readRoutes = (pages: BusyPages): Route[] => [
     async handle(request) {
       const { node, params, query } = request;
       const rootId = threadOf(node, params.id);
-      checkCursor(node, 'replies', query.cursor);
       const target = rootId === params.id ? await targetOfThread(node, rootId) : undefined;
       if (target === undefined) throw noSuchComment();
       const rules = await targetRules(node, target);
       if (!mayRead(target, rules, request)) throw noSuchComment();
+      const walk = pageKey({ target, order: 'replies', rootId, ...query });
+      checkCursor(node, walk);
       allowCaching(request, rules);
-      return pages.get(node, pageKey({ target, order: 'replies', rootId, ...query }));
+      return pages.get(node, walk);
     },
   }),
   defineRoute({
@@ -66,25 +68,30 @@ export const readRoutes = (pages: BusyPages): Route[] => [
   }),
   defineRoute({
     path: '/v1/comments/:id/context',
-    summary: 'Get a comment with its root, for a link straight to it',
+    summary: 'Get a comment with its root and its parent, for a link straight to it',
     allow: 'anyone',
     params: CommentParams,
     response: Type.Object({
       comment: CommentSchema,
       root: Nullable(CommentSchema),
+      parent: Nullable(CommentSchema),
       repliesCursor: Nullable(Type.String({ description: "Lists the root's replies from this one on." })),
     }),
     async handle(request) {
       const { found, rules } = await findReadable(request, request.params.id);
       const rootId = rootIdOf(found.id);
-      const isRoot = rootId === found.id;
+      const { target, parentId, place } = found;
       // A held reply's author may see it even though its root is gone.
-      const root = isRoot ? found : (await findReadable(request, rootId).catch(unlessMissing))?.found;
-      const toComment = await loadPresenter(request.node.db, [found, root ?? found]);
+      const find = async (id: string | null) =>
+        id === null ? undefined : (await findReadable(request, id).catch(unlessMissing))?.found;
+      const [root, parent] = parentId === null ? [found] : await Promise.all([find(rootId), find(parentId)]);
+      const toComment = await loadPresenter(request.node.db, [found, root ?? found, parent ?? found]);
+      const cursors = cursorsOf({ target, order: 'replies', rootId });
       return {
         comment: toComment(found, rules),
         root: root ? toComment(root, rules) : null,
-        repliesCursor: isRoot ? null : cursorsOf.replies.write({ ...startWith([]), after: [found.place, ''] }),
+        parent: parent ? toComment(parent, rules) : null,
+        repliesCursor: parentId === null ? null : cursors.write({ ...startWith([]), after: [place, ''] }),
       };
     },
   }),

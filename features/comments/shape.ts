@@ -4,6 +4,7 @@ import { rootIdOf, type Sql, type Static, Type } from '../../index.ts';
 import { isoTime, Nullable, Time } from '../common/index.ts';
 import { loadProfiles, ProfileSchema } from '../profiles/index.ts';
 import type { TargetRules } from '../targets/index.ts';
+import { Extras, extrasOf } from './extras.ts';
 import { type Person, STATUSES, type Status, type StoredComment, type Tally, timeOf } from './thread/stored.ts';
 
 export const COMMENT = 'comment';
@@ -16,8 +17,10 @@ export const CommentSchema = Type.Object({
   rootId: Type.String(),
   parentId: Nullable(Type.String()),
   author: Nullable(ProfileSchema),
+  /** Null unless the parent is visible. */
   replyTo: Nullable(ProfileSchema),
   text: Nullable(Type.String()),
+  ...Extras.properties,
   status: Type.Enum(STATUSES),
   likeCount: Type.Integer(),
   replyCount: Type.Integer(),
@@ -29,7 +32,7 @@ export const CommentSchema = Type.Object({
 export type Comment = Static<typeof CommentSchema>;
 
 /** The part of a comment that a reader gets. A placeholder has no text or author. */
-export interface Content {
+export interface Content extends Extras {
   parentId: string | null;
   author: Person | null;
   replyTo: Person | null;
@@ -43,7 +46,7 @@ export type Found = Content & Pick<Tally, 'target' | 'place' | 'likes' | 'replie
 export function contentOf(comment: StoredComment, isShown = comment.status === 'visible'): Content {
   const { parentId, author, replyTo, text, status, editedAt } = comment;
   return isShown
-    ? { parentId, author, replyTo, text, status, editedAt }
+    ? { parentId, author, replyTo, text, status, editedAt, ...extrasOf(comment) }
     : { parentId, author: null, replyTo: null, text: null, status, editedAt: null };
 }
 
@@ -57,6 +60,7 @@ export function plainComment(found: Found) {
     author,
     replyTo,
     text,
+    ...extrasOf(found),
     status,
     likeCount: found.likes,
     replyCount: found.replies,

@@ -1,7 +1,8 @@
 import { defineWrite, problem, type Route, Type, type WriteRequest } from '../../index.ts';
-import { Nullable, Reason, Time, UserText } from '../common/index.ts';
+import { isBlank, Nullable, Reason, Time, UserText } from '../common/index.ts';
 import { charged, shed } from '../limits/index.ts';
 import { checkMayManage, TargetParams, targetActor } from '../targets/index.ts';
+import { extrasOf, GivenExtras } from './extras.ts';
 import { findReadable, threadOf } from './lookup.ts';
 import type { CommentSettings } from './settings.ts';
 import { COMMENT, CommentId, CommentParams } from './shape.ts';
@@ -25,6 +26,12 @@ function readGivenTime(createdAt: string, claims: Record<string, unknown>, now: 
   const time = Date.parse(createdAt);
   if (time >= 0 && time <= now) return time;
   throw problem('invalid_request', `${field} must be between 1970 and now.`, { field });
+}
+
+function checkHasText(text: string | undefined): void {
+  if (text !== undefined && !isBlank(text)) return;
+  const detail = `body.text ${text === undefined ? 'is required' : 'must not be blank'}.`;
+  throw problem('invalid_request', detail, { field: 'body.text' });
 }
 
 const onComment = (path: string, summary: string) =>
@@ -52,29 +59,36 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
     allow: 'user',
     params: TargetParams,
     body: Type.Object({
-      text: UserText(settings.maxCharacters),
+      text: Type.Optional(UserText(settings.maxCharacters, { mayBeBlank: true })),
+      ...GivenExtras.properties,
       parentId: Type.Optional(Nullable(CommentId)),
       createdAt: Type.Optional(Time),
     }),
     event(request) {
       const { node, params, body } = request;
       const { target } = params;
-      const { text, createdAt } = body;
+      const { text = '', createdAt } = body;
+      const extras = extrasOf(settings.extras.read(body));
+      if (!extras) checkHasText(body.text);
       const parentId = body.parentId ?? undefined;
       const rootId = parentId && threadOf(node, parentId);
       const now = node.clock();
       const place = nextPlace(createdAt ? readGivenTime(createdAt, request.claims, now) : now);
       const id = request.newId(COMMENT, rootId);
-      const payload = { id, target, parentId, text, place, isBackdated: !!createdAt };
+      const payload = { id, target, parentId, text, ...extras, place, isBackdated: !!createdAt };
       return charged('comments', thread.to(rootId ?? id, 'post', payload));
     },
   }),
   defineWrite({
     ...onComment('', 'Edit your comment'),
     method: 'PATCH',
-    body: Type.Object({ text: UserText(settings.maxCharacters) }),
-    event: ({ node, params: { id }, body: { text } }) =>
-      thread.to(threadOf(node, id), 'edit', { id, text, windowMs: settings.editWindowMs }),
+    body: Type.Object({ text: UserText(settings.maxCharacters, { mayBeBlank: true }), ...GivenExtras.properties }),
+    event({ node, params: { id }, body }) {
+      const extras = settings.extras.read(body);
+      // Otherwise only the thread knows whether the comment has something besides text.
+      if (!settings.extras.areOn) checkHasText(body.text);
+      return thread.to(threadOf(node, id), 'edit', { id, text: body.text, ...extras, windowMs: settings.editWindowMs });
+    },
   }),
   defineWrite({
     ...onComment('', "Delete your comment, or remove someone else's from your target"),

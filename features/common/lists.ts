@@ -1,4 +1,5 @@
 // The shape of every list, and cursors that say where the last page ended.
+import { crc32 } from 'node:zlib';
 import { Compile } from 'typebox/compile';
 import { type Problem, problem, type Static, type TSchema, Type } from '../../index.ts';
 import { Nullable } from './schemas.ts';
@@ -40,21 +41,28 @@ function refuseUnstorable(_: string, value: unknown): unknown {
 }
 
 /** `list` names the kind of list, so that another's cursor is refused. */
-export function defineCursors<Schema extends TSchema>(list: string, schema: Schema): Cursors<Static<Schema>> {
+export function defineCursors<Schema extends TSchema>(list: string, schema: Schema) {
   const validator = Compile(schema);
-  function read(cursor: string | undefined) {
-    if (cursor === undefined) return undefined;
-    try {
-      const [name, place] = JSON.parse(Buffer.from(cursor, 'base64url').toString(), refuseUnstorable);
-      if (name === list && validator.Check(place)) return place;
-    } catch {
-      // Refused below, like any other.
+  function cursorsNamed(nameOf: () => string): Cursors<Static<Schema>> {
+    function read(cursor: string | undefined) {
+      if (cursor === undefined) return undefined;
+      try {
+        const [name, place] = JSON.parse(Buffer.from(cursor, 'base64url').toString(), refuseUnstorable);
+        if (name === nameOf() && validator.Check(place)) return place;
+      } catch {
+        // Refused below, like any other.
+      }
+      throw badCursor();
     }
-    throw badCursor();
+    return {
+      write: (place) => Buffer.from(JSON.stringify([nameOf(), place])).toString('base64url'),
+      read: read as Cursors<Static<Schema>>['read'],
+    };
   }
   return {
-    write: (place) => Buffer.from(JSON.stringify([list, place])).toString('base64url'),
-    read: read as Cursors<Static<Schema>>['read'],
+    ...cursorsNamed(() => list),
+    /** For one list of the kind, such as one target's. */
+    of: (...scope: unknown[]) => cursorsNamed(() => `${list} ${crc32(JSON.stringify(scope))}`),
   };
 }
 

@@ -1,4 +1,5 @@
 import { Key, type TSchema, Type } from '../../index.ts';
+import { isBlank } from './tokens.ts';
 
 export const UserId = Key(256, "A user's id: the token's sub.");
 export const TargetId = Key(512, "The adopter's id for a video, post or page.");
@@ -16,7 +17,7 @@ export function countCharacters(text: string): number {
 }
 
 /** What a user writes. It is stored as sent. */
-export function UserText(maxCharacters: number) {
+export function UserText(maxCharacters: number, { mayBeBlank = false } = {}) {
   const text = Type.String({ description: `Plain text of at most ${maxCharacters} characters.` });
   const fitting = Type.Refine(
     text,
@@ -25,7 +26,10 @@ export function UserText(maxCharacters: number) {
   );
   return Type.Refine(
     fitting,
-    (value) => /\S/.test(value),
+    (value) => mayBeBlank || !isBlank(value),
     () => 'must not be blank',
   );
 }
+
+export const GUEST_PREFIX = 'guest:';
+export const isGuestId = (userId: string): boolean => userId.startsWith(GUEST_PREFIX);

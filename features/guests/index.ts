@@ -11,7 +11,7 @@ import {
   Type,
 } from '../../index.ts';
 import { addHold } from '../comments/index.ts';
-import { UserText } from '../common/index.ts';
+import { GUEST_PREFIX, UserText } from '../common/index.ts';
 import {
   DAY_MS,
   type Limit,
@@ -94,17 +94,18 @@ export const guests = defineConfigurableFeature({ guests: GuestsSetting, limits:
       defineRoute({
         method: 'POST',
         path: '/v1/guests',
-        summary: 'Become a guest',
+        summary: "Become a guest, or with a guest's token take another name",
         allow: 'anyone',
         group: 'writes',
         body: Type.Object({ name: Type.Optional(Name) }),
         response: Type.Object({ id: Type.String(), token: Type.String() }),
         async handle(request) {
           if (!choices) throw switchedOff();
-          await charge(identities, request);
-          const { node, body, setHeader } = request;
-          // Always a new id: a new name for an old one would show, unreviewed, on comments that were approved.
-          const id = `guest:${randomBytes(16).toString('base64url')}`;
+          const { node, body, caller, setHeader } = request;
+          const known = isGuest(request) ? caller?.id : undefined;
+          await charge(known ? writes : identities, request);
+          // Guests have no profile, so a new name shows only on later comments, which are reviewed with it.
+          const id = known ?? GUEST_PREFIX + randomBytes(16).toString('base64url');
           const claims = { sub: id, name: body.name?.trim(), hubbubGuest: true };
           setHeader('cache-control', 'no-store');
           return { id, token: node.signToken(claims, LIFETIME_SECONDS) };

@@ -1,7 +1,8 @@
 // Turns a batch of records into events: one for each actor, and none for what has been imported before.
+
 import { type Addressed, groupBy, type NodeServices, rootIdOf } from '../../index.ts';
-import { COMMENT, PLACES_PER_MS, targetOfThread, thread } from '../comments/index.ts';
-import { type Receipt, readReceipt } from '../common/index.ts';
+import { COMMENT, type Extras, extrasOf, PLACES_PER_MS, targetOfThread, thread } from '../comments/index.ts';
+import { NOBODY, type Receipt, readReceipt } from '../common/index.ts';
 import { person, targetLikes } from '../social/index.ts';
 import type { Batch, CommentRecord, Kind, MarkRecord } from './records.ts';
 
@@ -27,6 +28,18 @@ function toPerson(node: NodeServices, source: string, { id, isUser, name, pictur
   return { id: ownId, name: name ?? null, picture: picture ?? null };
 }
 
+/** Whether an earlier import gave this record's id to another comment. */
+export async function isIdTaken(node: NodeServices, { record, receipt }: Step<CommentRecord>): Promise<boolean> {
+  if (!receipt?.comment) return false;
+  const { id, createdAt } = receipt.comment;
+  if (createdAt !== record.createdAt) return true;
+  // In other systems' exports, a page's link and an author's name may change from one to the next.
+  const stored = record.author.isUser ? await node.read(thread.collections.comments, rootIdOf(id), id) : undefined;
+  return (
+    stored !== undefined && (stored.target !== record.target || ![record.author.id, NOBODY].includes(stored.author.id))
+  );
+}
+
 /** A parent comes earlier in the batch, or has been imported. A reply without one under its target becomes a root. */
 export const planComments: Plan<CommentRecord> = async (node, { source, run }, steps) => {
   const parentIds = [...new Set(steps.flatMap(({ record }) => record.parentId ?? []))];
@@ -34,14 +47,25 @@ export const planComments: Plan<CommentRecord> = async (node, { source, run }, s
     await Promise.all(parentIds.map(async (id) => [id, await findImported(node, source, id)] as const)),
   );
   const comments = steps.map(({ record, key }) => {
-    const { target, text, status, editedAt = null } = record;
+    const { target, text, attachments, data, status, editedAt = null } = record;
     const parent = record.parentId === undefined ? undefined : known.get(record.parentId);
     const parentId = parent?.target === target ? parent.id : null;
     const id = node.ids.create(COMMENT, `import\0${key}`, parentId ? rootIdOf(parentId) : '');
     known.set(record.id, { id, target });
     const place = record.createdAt * PLACES_PER_MS + record.turn;
     const author = toPerson(node, source, record.author);
-    return { ticket: { key, run }, id, target, parentId, author, text, status, place, editedAt };
+    return {
+      ticket: { key, run },
+      id,
+      target,
+      parentId,
+      author,
+      text,
+      ...extrasOf({ attachments, data } as Extras),
+      status,
+      place,
+      editedAt,
+    };
   });
   return [...groupBy(comments, ({ id }) => rootIdOf(id))].map(([key, items]) => thread.to(key, 'import', { items }));
 };

@@ -1,6 +1,6 @@
 // What `hubbub import` sends, and what it is told. Times are milliseconds since 1970.
 import { Key, type Static, Type } from '../../index.ts';
-import { PLACES_PER_MS, STATUSES } from '../comments/index.ts';
+import { GivenExtras, PLACES_PER_MS, STATUSES } from '../comments/index.ts';
 import { REFUSALS, TargetId, UserId } from '../common/index.ts';
 import { type KINDS, MAX_TEXT_CHARACTERS, TURN_COUNT } from './bounds.ts';
 
@@ -18,6 +18,7 @@ export const CommentRecord = Type.Object({
     picture: Type.Optional(Key(2048)),
   }),
   text: Type.String({ maxLength: MAX_TEXT_CHARACTERS }),
+  ...GivenExtras.properties,
   status: Type.Enum(STATUSES),
   createdAt: Instant,
   editedAt: Type.Optional(Instant),
@@ -40,6 +41,7 @@ export const Batch = Type.Object({
   source: Key(256, "Names where the records' ids come from."),
   run: Key(64, 'The same for every batch of one import, so that a retry is told `imported` again.'),
   isSent: Type.Optional(Type.Boolean({ description: 'Only waits for a batch that had `pending` results.' })),
+  isCheck: Type.Optional(Type.Boolean({ description: 'Imports nothing, and tells which records have a taken id.' })),
 });
 export type Batch = Static<typeof Batch>;
 

@@ -1,9 +1,12 @@
 // These routes append their events directly, so no rate limit, word list or other check runs.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineRoute, type NodeServices, problem, type Route, rootIdOf, Type } from '../../index.ts';
-import { readReceipt } from '../common/index.ts';
+import { extrasOf, type extrasRules } from '../comments/index.ts';
+import { isBlank, readReceipt } from '../common/index.ts';
 import { MAX_BATCH_RECORDS } from './bounds.ts';
 import {
+  isIdTaken,
   type Plan,
   planCommentLikes,
   planComments,
@@ -20,6 +23,7 @@ const LONGEST_PAUSE_MS = 500;
 /** An import leaves the rest of the backlog's room to live writes. */
 const MAX_PRESSURE = 0.5;
 
+type ExtrasRules = ReturnType<typeof extrasRules>;
 type AnyRecord = CommentRecord | MarkRecord;
 
 /** Gives the steps that still have no receipt. */
@@ -50,17 +54,25 @@ function resultOf({ record, receipt }: Step<AnyRecord>, run: string): Result {
   return comment && 'parentId' in record && rootIdOf(comment.id) === comment.id ? 'orphan' : 'imported';
 }
 
-function checkRecords(records: AnyRecord[], kind: Kind): void {
+/** It also puts each comment's pictures and data into the form that is stored. */
+function checkRecords(records: AnyRecord[], kind: Kind, extras: ExtrasRules): void {
   for (const [index, record] of records.entries()) {
     const field = `body.records[${index}]`;
     if (kind === 'follows' && 'of' in record && record.of === record.userId)
       throw problem('invalid_request', `${field} must be between two users.`, { field });
-    if ('text' in record && record.status !== 'deleted' && !/\S/.test(record.text))
+    if (!('text' in record)) continue;
+    const hasExtras = extrasOf(Object.assign(record, extras.read(record, field)));
+    if (record.status !== 'deleted' && !hasExtras && isBlank(record.text))
       throw problem('invalid_request', `${field}.text must not be blank.`, { field: `${field}.text` });
   }
 }
 
-function importRoute<Record extends AnyRecord>(kind: Kind, what: string, plan: Plan<Record>): Route {
+function importRoute<Record extends AnyRecord>(
+  kind: Kind,
+  what: string,
+  plan: Plan<Record>,
+  extras: ExtrasRules,
+): Route {
   return defineRoute({
     method: 'POST',
     path: `/v1/admin/imports/${kind}`,
@@ -70,12 +82,17 @@ function importRoute<Record extends AnyRecord>(kind: Kind, what: string, plan: P
     body: Type.Object({ ...Batch.properties, records: Type.Array(RECORDS[kind], { maxItems: MAX_BATCH_RECORDS }) }),
     response: Type.Object({ results: Type.Array(Type.Enum(RESULTS)) }),
     async handle({ node, body, caller }) {
-      checkRecords(body.records, kind);
+      checkRecords(body.records, kind, extras);
       const steps = (body.records as Record[]).map((record): Step<Record> => {
         const ids = 'id' in record ? [record.id] : [record.of, record.userId];
         return { record, key: receiptKey(node, body.source, kind, ...ids), receipt: undefined };
       });
-      const events = await plan(node, body, await collect(node, steps));
+      const fresh = await collect(node, steps);
+      if (body.isCheck) {
+        const taken = await Promise.all(steps.map((step) => isIdTaken(node, step as Step<CommentRecord>)));
+        return { results: taken.map((isTaken): Result => (isTaken ? 'id_taken' : 'pending')) };
+      }
+      const events = await plan(node, body, fresh);
       if (!body.isSent && events.length > 0) {
         if (node.pressure() > MAX_PRESSURE) throw problem('overloaded', 'The import waits for a backlog to clear.');
         await Promise.all(events.map((event) => node.submit(event, caller)));
@@ -86,9 +103,9 @@ function importRoute<Record extends AnyRecord>(kind: Kind, what: string, plan: P
   });
 }
 
-export const importRoutes = [
-  importRoute('comments', 'comments, parents first', planComments),
-  importRoute('comment-likes', 'likes of imported comments', planCommentLikes),
-  importRoute('target-likes', 'likes of targets', planTargetLikes),
-  importRoute('follows', 'follows', planFollows),
+export const importRoutes = (extras: ExtrasRules): Route[] => [
+  importRoute('comments', 'comments, parents first', planComments, extras),
+  importRoute('comment-likes', 'likes of imported comments', planCommentLikes, extras),
+  importRoute('target-likes', 'likes of targets', planTargetLikes, extras),
+  importRoute('follows', 'follows', planFollows, extras),
 ];

@@ -9,7 +9,7 @@ export { limitOf, refusalsMetric, take } from './limiter.ts';
 export type { Limit } from './local-counts.ts';
 export { networkOf } from './network.ts';
 export { charged, retryKeyOf } from './rate-limit.ts';
-export { DAY_MS, LimitsSetting, Rates } from './settings.ts';
+export { DAY_MS, type Limits, LimitsSetting, Rates } from './settings.ts';
 export { shed, type Work } from './shedding.ts';
 
 export const limits = defineConfigurableFeature({ limits: LimitsSetting }, ({ limits = {} }) =>

@@ -5,8 +5,8 @@ import { limitOf, take } from './limiter.ts';
 import type { Charge, Limit } from './local-counts.ts';
 import { DAY_MS, type Limits } from './settings.ts';
 
-/** One of the config's, by name, or a limit that takes its place. */
-type Allowance = 'comments' | 'writes' | Limit;
+/** One of the config's, by name, or a limit that takes its place within one thing, such as a target. */
+type Allowance = 'comments' | 'writes' | { limit: Limit; within: string };
 
 /** Names the allowance that an event uses up. Without this it is `writes`. */
 export const charged = (allowance: Allowance, event: Addressed): Addressed => Object.assign(event, { allowance });
@@ -37,12 +37,13 @@ export function rateLimit(setting: Limits | false): Check {
   return (event, request) => {
     const { node, caller } = request;
     const { allowance = 'writes' } = event as { allowance?: Allowance };
-    const limit = typeof allowance === 'string' ? limits?.[allowance] : allowance;
+    const limit = typeof allowance === 'string' ? limits?.[allowance] : allowance.limit;
+    const key = typeof allowance === 'string' ? caller.id : JSON.stringify([caller.id, allowance.within]);
     // An operator must be able to act while the server is at its limit.
     if (!limit || caller.roles.includes('admin')) return;
     const charges: Charge[] = limits ? [{ limit: limits.overall, key: '' }] : [];
     // Staff and the backend work in bulk. A backend that acts for a user has no role, and uses that user's allowance.
-    if (caller.roles.length === 0) charges.push({ limit, key: caller.id, retryKey: retryKeyOf(request) });
+    if (caller.roles.length === 0) charges.push({ limit, key, retryKey: retryKeyOf(request) });
     if (charges.length > 0) return andThen(take(node, charges), ({ giveBack }) => giveBack);
   };
 }

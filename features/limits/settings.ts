@@ -13,6 +13,8 @@ export const LimitsSetting = Type.Union([
     comments: Type.Optional(Rates),
     /** Each user's other writes. */
     writes: Type.Optional(Rates),
+    /** Each reader's searches. The comments feature enforces it. */
+    searches: Type.Optional(Rates),
     /** New comments under each target. The comments feature enforces it. */
     target: Type.Optional(Type.Object({ perHour: Count })),
   }),

@@ -5,7 +5,7 @@ import { inbox, NOTICE_KINDS } from './inbox.ts';
 import { type Reader, readNotices, type SubjectReader } from './reading.ts';
 
 const MAX_UNREAD_COUNT = 100;
-const cursors = defineCursors('notifications', Whole);
+const noticeCursors = defineCursors('notifications', Whole);
 
 const NoticeSchema = Type.Object({
   id: Type.String(),
@@ -31,6 +31,7 @@ export const inboxRoutes = (readSubjects: SubjectReader): Route[] => [
     response: ListOf(NoticeSchema),
     async handle(request) {
       const { limit, cursor } = request.query;
+      const cursors = noticeCursors.of(request.caller.id);
       const before = cursors.read(cursor);
       const { latest, readUpTo } = await stateOf(request);
       const notices = await readNotices(request, readSubjects, { latest, before, wanted: limit + 1 });

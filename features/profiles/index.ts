@@ -7,6 +7,7 @@ import { TokenFeed } from './token-feed.ts';
 
 export { loadProfile, loadProfiles, PROFILE_AGE_MS, type Profile, ProfileSchema } from './lookup.ts';
 export { loadRevisions, type ProfileStamp } from './revisions.ts';
+export { directory };
 
 const feedOf = perNode((node) => new TokenFeed(node));
 

@@ -44,14 +44,15 @@ export const checkIns = defineActor({
         if (isNew) {
           months.set(monthOf(day), (months.get(monthOf(day)) ?? 0) | bitOf(day));
           state.total++;
-          if (day > state.lastDay) {
-            state.streak = day === state.lastDay + 1 ? state.streak + 1 : 1;
-            state.lastDay = day;
-          }
-          // Around midnight, two nodes may send days out of order. The late one can join two runs.
-          while (hasDay(months, state.lastDay - state.streak)) state.streak++;
-          state.longestStreak = Math.max(state.longestStreak, state.streak);
         }
+        // Around midnight, two nodes may send days out of order, and the late one can join two runs. A last day that
+        // lies further ahead came from a clock that was wrong.
+        if (day !== state.lastDay && day !== state.lastDay - 1) {
+          state.streak = day === state.lastDay + 1 ? state.streak + 1 : 1;
+          state.lastDay = day;
+        }
+        while (hasDay(months, state.lastDay - state.streak)) state.streak++;
+        state.longestStreak = Math.max(state.longestStreak, state.streak);
         context.reply({ date: dateOf(day), isNew, streak: state.streak });
       },
     },
@@ -95,7 +96,7 @@ export function checkInRoutes(timeZone: string): Route[] {
         ]);
         return {
           today: dateOf(today),
-          checkedInToday: lastDay >= today,
+          checkedInToday: lastDay === today || lastDay === today + 1,
           streak: lastDay >= today - 1 ? streak : 0,
           longestStreak,
           total,

@@ -2,11 +2,11 @@
 
 import { defineFeature } from '../../index.ts';
 import { auditData } from '../common/index.ts';
-import { targetChannelRule, targetRoutes } from './routes.ts';
+import { targetRoutes } from './routes.ts';
 import { targetActor, targetOwners } from './target.ts';
 
 export * from './access.ts';
-export { TargetParams } from './routes.ts';
+export { TargetParams, targetChannelRule } from './routes.ts';
 export { isClosed, OPEN_TARGET, type TargetRules, targetActor, targetChannel } from './target.ts';
 
 export const targets = defineFeature({
@@ -14,5 +14,4 @@ export const targets = defineFeature({
   actors: [targetActor],
   userData: [targetOwners, auditData(targetActor)],
   routes: targetRoutes,
-  channels: [targetChannelRule],
 });

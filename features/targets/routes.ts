@@ -23,7 +23,7 @@ export const targetRoutes = [
   defineWrite({
     method: 'PUT',
     path: '/v1/targets/:target',
-    summary: "Set a target's owner or state",
+    summary: "Set a target's owner, state or rules. What is left out stays.",
     allow: ['service'],
     params: TargetParams,
     body: targetActor.schemas.set,

@@ -1,5 +1,6 @@
-import { type ActorContext, collection, defineActor, rootIdOf, Type, userEntries } from '../../index.ts';
+import { type ActorContext, collection, defineActor, Type, userEntries } from '../../index.ts';
 import { type AuditRecord, audit, Nullable, UserId } from '../common/index.ts';
+import { Rates } from '../limits/index.ts';
 import { inbox } from '../notifications/index.ts';
 
 export const TARGET_STATES = ['open', 'closed', 'restricted', 'deleted'] as const;
@@ -11,6 +12,10 @@ export interface TargetRules {
   /** By the owner or a moderator. It is kept apart from `state`, so that they cannot undo what the backend set. */
   isLocked: boolean;
   pinnedId: string | null;
+  /** Holds every comment and edit until a moderator approves it. */
+  approveAll?: boolean;
+  /** Each user's comments here, in place of the config's limit. */
+  commentRate?: Rates | null;
 }
 
 export const OPEN_TARGET: TargetRules = { ownerId: null, state: 'open', isLocked: false, pinnedId: null };
@@ -27,7 +32,7 @@ export function rulesChannel(target: string): string {
 }
 
 /** Known by name alone, since comments build on targets. */
-const thread = { name: 'thread', schemas: { verdict: Type.Unknown() } };
+const screening = { name: 'screening', schemas: { vet: Type.Unknown() } };
 
 const collections = { audit: collection<AuditRecord>() };
 
@@ -43,11 +48,18 @@ function change(context: ActorContext<TargetRules, typeof collections>, action: 
 
 export const targetActor = defineActor({
   name: 'target',
+  version: 2,
+  upgrades: { 2: {} },
   state: (): TargetRules => ({ ...OPEN_TARGET }),
   collections,
   messages: {
     set: {
-      schema: Type.Object({ ownerId: Type.Optional(Nullable(UserId)), state: Type.Optional(TargetStateSchema) }),
+      schema: Type.Object({
+        ownerId: Type.Optional(Nullable(UserId)),
+        state: Type.Optional(TargetStateSchema),
+        approveAll: Type.Optional(Type.Boolean()),
+        commentRate: Type.Optional(Nullable(Type.Object(Rates.properties, { minProperties: 1 }))),
+      }),
       handle: (context, changes) => change(context, 'target.set', changes),
     },
     lock: {
@@ -64,25 +76,22 @@ export const targetActor = defineActor({
         by: UserId,
         replyToId: Type.Optional(UserId),
         mentions: Type.Array(UserId),
+        /** Only those whom it newly mentions are told. */
+        isEdit: Type.Optional(Type.Boolean()),
       }),
-      handle(context, { commentId, by, replyToId, mentions }) {
+      handle(context, { commentId, by, replyToId, mentions, isEdit }) {
         const { ownerId, state } = context.state;
         if (state === 'deleted') return;
         const about = { by, commentId, target: context.key, restricted: state === 'restricted' };
         if (replyToId) context.send(inbox, replyToId, 'notify', { kind: 'reply', ...about });
         for (const userId of mentions) context.send(inbox, userId, 'notify', { kind: 'mention', ...about });
-        if (ownerId && !replyToId) context.send(inbox, ownerId, 'notify', { kind: 'comment', ...about });
+        if (ownerId && !replyToId && !isEdit) context.send(inbox, ownerId, 'notify', { kind: 'comment', ...about });
       },
     },
-    /** Judges a comment that was accepted while the ingress could not learn this target's state. */
+    /** Threads of version 1 sent this here, and their mail may still be stored. */
     vet: {
-      schema: Type.Object({ id: Type.String(), authorId: UserId, isGranted: Type.Boolean() }),
-      handle(context, { id, authorId, isGranted }) {
-        const { ownerId, state, isLocked } = context.state;
-        const isWelcome = state === 'open' || (state === 'restricted' && (isGranted || authorId === ownerId));
-        const verdict = isWelcome && !isLocked ? 'allow' : 'block';
-        context.send(thread, rootIdOf(id), 'verdict', { id, hold: 'target', verdict });
-      },
+      schema: Type.Object({ id: Type.String(), isGranted: Type.Boolean() }),
+      handle: (context, { id, isGranted }) => context.send(screening, id, 'vet', { id, isGranted }),
     },
     unpin: {
       schema: Type.Object({ id: Type.String() }),

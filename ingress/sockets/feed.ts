@@ -1,4 +1,5 @@
 import type { ChannelRule } from '../../api/define-route.ts';
+import type { NodeServices } from '../../api/node-services.ts';
 import { preciseNow } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { Pump } from '../../platform/pump.ts';
@@ -13,6 +14,7 @@ const MAX_HINTED_FRAMES = 256;
 
 export interface FeedServices {
   sql: Sql;
+  node: NodeServices;
   watch: ChannelWatch;
   telemetry: Telemetry;
   /** Asks the channel's rule again, and unsubscribes the connection if it says no. */
@@ -88,7 +90,17 @@ export class Feed {
     for (let frame = this.#hinted.get(after); frame && frame.version <= upTo; frame = this.#hinted.get(frame.version)) {
       frames.push(frame);
     }
-    return frames.at(-1)?.version === upTo ? frames : loadFrames(this.#services.sql, this.#channel, after, upTo);
+    return frames.at(-1)?.version === upTo ? frames : this.#fromHistory(after, upTo);
+  }
+
+  async #fromHistory(after: number, upTo: number): Promise<Frame[] | undefined> {
+    const { sql, node } = this.#services;
+    const frames = await loadFrames(sql, this.#channel, after, upTo);
+    const last = frames?.at(-1);
+    if (!frames || !last || !this.#rule.restore) return frames;
+    const kept = frames.flatMap(({ events }) => JSON.parse(events));
+    const events = await this.#rule.restore(kept, { key: this.#channel.slice(this.#rule.kind.length + 1), node });
+    return events && [{ ...last, events: JSON.stringify(events) }];
   }
 
   async #push(): Promise<boolean> {

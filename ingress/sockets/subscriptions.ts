@@ -1,5 +1,4 @@
 import type { ChannelRule } from '../../api/define-route.ts';
-import type { NodeServices } from '../../api/node-services.ts';
 import { getOrCreate } from '../../platform/maps.ts';
 import { problem } from '../../protocol/errors.ts';
 import { channelKind, hasFrames } from '../../store/channels.ts';
@@ -9,7 +8,6 @@ import { Feed, type FeedServices, subscribed } from './feed.ts';
 
 export interface SubscriptionServices extends Omit<FeedServices, 'recheck'> {
   rules: ReadonlyMap<string, ChannelRule>;
-  node: NodeServices;
   maxSubscriptions: number;
 }
 

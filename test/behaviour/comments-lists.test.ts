@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { commentsApi, idsOf, service, targetPath } from '../support/comments-api.ts';
+import { expect, test, vi } from 'vitest';
+import { commentsApi, idsOf, moderator, service, targetPath } from '../support/comments-api.ts';
 import { eventually, tokenFor, unique, useHubbub } from '../support/hubbub.ts';
 
 const hubbub = useHubbub({ config: { limits: false } });
@@ -303,4 +303,87 @@ test("a removed comment's text is not replayed to a socket that resumes from bef
       { kind: 'comment.removed', id: removed },
     ]),
   );
+});
+
+test('history replays neither a text that was edited away, nor a name that was cleared', async () => {
+  const [target, as] = [unique(), unique('named')];
+  const id = await api.post(target, 'call 555-0100', { as });
+  await api.counted(target, 1);
+  await api.apply('PATCH', `/v1/comments/${id}`, { as, body: { text: 'call me' } });
+  await api.apply('PUT', `/v1/users/${as}`, { token: service, body: { name: null } });
+  await eventually(async () => expect((await api.list(target)).items[0].text).toBe('call me'));
+
+  const late = await hubbub.second.socket();
+  await late.subscribe(`target:${target}`, '0');
+  await eventually(() => expect(late.events).toHaveLength(2));
+  expect(late.events).toMatchObject([
+    { kind: 'comment.added', id, text: 'call me', author: { id: as, name: null } },
+    { kind: 'comment.edited', id, text: 'call me' },
+  ]);
+});
+
+test.each(['root', 'reply'])('an answer names nobody while the %s that it answers is not visible', async (kind) => {
+  const target = unique();
+  const parentId = kind === 'root' ? undefined : await api.post(target);
+  const parent = await api.post(target, 'parent', { as: 'shy', parentId });
+  const answer = await api.post(target, 'answer', { as: 'bob', parentId: parent });
+  const decide = (action) => api.apply('POST', `/v1/moderation/comments/${parent}/${action}`, { token: moderator });
+  const expectNamed = (replyTo) =>
+    eventually(async () => {
+      const lists = [
+        (await api.list(target)).items[0].replies,
+        (await api.read(`/v1/comments/${parentId ?? parent}/replies`)).items,
+        (await api.read('/v1/me/comments', { as: 'bob' })).items,
+        [await api.read(`/v1/comments/${answer}`)],
+      ];
+      for (const items of lists) expect(items.find(({ id }) => id === answer)).toMatchObject({ replyTo });
+    });
+  await expectNamed({ id: 'shy' });
+  await decide('reject');
+  await expectNamed(null);
+  await decide('approve');
+  await expectNamed({ id: 'shy' });
+  await api.remove(parent, 'shy');
+  await expectNamed(null);
+});
+
+test('a cursor is refused by the same list of another target, root or user', async () => {
+  const [one, other] = [unique(), unique()];
+  const [root, otherRoot] = await api.postMany(one, 2);
+  for (const as of [one, other]) {
+    await api.post(one, 'reply', { as, parentId: root });
+    await api.apply('PUT', `${targetPath(one)}/like`, { as });
+    await api.apply('PUT', `/v1/users/${one}-star/follow`, { as });
+  }
+  for (const [path, from, to] of [
+    ['/v1/targets/X/comments?sort=hot', one, other],
+    ['/v1/targets/X/likers?', one, other],
+    ['/v1/comments/X/replies?', root, otherRoot],
+    ['/v1/users/X-star/followers?', one, other],
+    ['/v1/moderation/comments?target=X', one, other],
+  ]) {
+    const get = (id, query) => hubbub.second.get(`${path.replace('X', id)}&limit=1${query}`, { token: moderator });
+    const cursor = await vi.waitUntil(async () => (await get(from, '')).body.nextCursor, 20_000);
+    expect(
+      [(await get(from, `&cursor=${cursor}`)).status, (await get(to, `&cursor=${cursor}`)).body.code],
+      path,
+    ).toEqual([200, 'invalid_cursor']);
+  }
+});
+
+test('an id that no actor could take as a key is refused at the door, and costs nobody a notice', async () => {
+  const id = '%EF%BB%BFx';
+  for (const [method, path, body] of [
+    ['PUT', `/v1/users/${id}/block`],
+    ['DELETE', `/v1/users/${id}/block`],
+    ['PUT', `/v1/users/${id}`, { name: 'X' }],
+    ['PUT', `/v1/targets/${id}/favourite`],
+    ['POST', `/v1/targets/${id}/comments`, { text: 'hello' }],
+    ['PUT', '/v1/targets/t', { ownerId: '\uFEFFx' }],
+  ]) {
+    expect((await hubbub.first.request(method, path, { token: service, body })).status, path).toBe(400);
+  }
+  const as = unique('mentioned');
+  await api.post(unique(), `@{\uFEFFx} and @${as}`);
+  await eventually(async () => expect((await api.read('/v1/me/notifications', { as })).items).toHaveLength(1));
 });

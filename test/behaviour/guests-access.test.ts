@@ -20,7 +20,9 @@ describe('by default', () => {
 
 describe('with guests', () => {
   const perAddress = { identities: { perMinute: 100, perDay: 3 }, comments: { perDay: 2 } };
-  const hubbub = useHubbub({ config: { guests: { perAddress }, trustedProxies: ['127.0.0.1'] } });
+  const hubbub = useHubbub({
+    config: { guests: { perAddress }, limits: { comments: { perSecond: 100 } }, trustedProxies: ['127.0.0.1'] },
+  });
   const ask = (address, body?, node = hubbub.first) =>
     node.request('POST', '/v1/guests', { body, headers: from(address) });
   const guestAt = async (address, body?) => ({ token: (await ask(address, body)).body.token, headers: from(address) });
@@ -64,6 +66,20 @@ describe('with guests', () => {
       return notice;
     });
     expect((await hubbub.second.get(`/v1/users/${actors[1].id}`)).body.name).toBeNull();
+  });
+
+  test('a guest who gives a name stays the same guest, and earlier comments keep the name that was reviewed', async () => {
+    const guest = await guestAt('192.0.2.10');
+    const post = (who) =>
+      hubbub.first.settle('POST', `/v1/targets/${unique()}/comments`, { ...who, body: { text: 'Hi' } });
+    const nameless = await post(guest);
+    const { body } = await hubbub.second.request('POST', '/v1/guests', { ...guest, body: { name: 'Gus' } });
+    const renamed = { ...guest, token: body.token };
+    const authorOf = async ({ id }) => (await hubbub.second.get(`/v1/comments/${id}`, renamed)).body.author;
+    expect([await authorOf(nameless), await authorOf(await post(renamed))]).toMatchObject([
+      { id: body.id, name: null },
+      { id: body.id, name: 'Gus' },
+    ]);
   });
 
   test.each([

@@ -163,15 +163,28 @@ test('a second run changes nothing, undoes nothing, and neither run sends a noti
 
 test('a later file finds the comments of an earlier one', async () => {
   const [target, source] = [unique(), unique()];
-  const comment = (id, parentId?, more = {}) => ({ id, parentId, target, authorId: 'ann', text: id, ...more });
+  const comment = (id, parentId?) => ({ id, parentId, target, authorId: 'ann', text: id });
   await report(jsonLines(comment('a'), comment('b', 'a')), '--source', source);
-  const later = jsonLines(comment('b', 'a'), comment('c', 'b'), comment('a', null, { createdAt: '2016-01-01 00:00Z' }));
-  expect(await report(later, '--source', source)).toMatchObject({
-    comments: { imported: 1, alreadyThere: 1, leftOut: 1 },
-    leftOut: [{ reason: expect.stringContaining('--source'), lines: [3] }],
-  });
+  const later = jsonLines(comment('b', 'a'), comment('c', 'b'));
+  expect((await report(later, '--source', source)).comments).toMatchObject({ imported: 1, alreadyThere: 1 });
   const [a, b, c] = await stored(target, 3);
   expect([b.parentId, c.parentId, c.rootId]).toEqual([a.id, b.id, a.id]);
+});
+
+test('a file whose ids are taken stops before it sends anything', async () => {
+  const [target, source] = [unique(), unique()];
+  const first = { id: 1, target, authorId: 'ann', text: 'first' };
+  await report(jsonLines(first), '--source', source);
+  for (const difference of [{ createdAt: '2016-01-01 00:00Z' }, { target: unique() }]) {
+    const file = jsonLines(
+      { ...first, id: 2 },
+      { ...first, ...difference },
+      { type: 'like', commentId: 1, userId: 'bob' },
+    );
+    const { code, stderr } = await run(file, ['--source', source]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/line 2: .*Nothing was imported.*--source/)]);
+  }
+  expect(await stored(target, 1)).toMatchObject([{ likeCount: 0 }]);
 });
 
 test('a chain of 1,000 replies comes in from last to first, past every limit', async () => {

@@ -9,7 +9,10 @@ const post = (node, as, options = {}, target = 'video') =>
 
 describe('with two comments a minute and the default for other writes', () => {
   const { hubbub, write, comment, expectBody, expectStatus, setTarget } = useSocial({
-    config: { limits: { comments: { perSecond: 100, perMinute: 2 } }, moderation: { block: ['rat'] } },
+    config: {
+      limits: { comments: { perSecond: 100, perMinute: 2 }, searches: { perMinute: 3 } },
+      moderation: { block: ['rat'], flooding: { repeats: 1 } },
+    },
   });
   const nodeFor = (index) => (index % 2 ? hubbub.first : hubbub.second);
 
@@ -52,6 +55,35 @@ describe('with two comments a minute and the default for other writes', () => {
       expect((await post(hubbub.first, user, {}, closed)).status).toBe(404);
     }
     for (const status of [202, 202, 429]) expect((await post(hubbub.first, user)).status).toBe(status);
+  });
+
+  test('a comment that is refused as flooding costs nothing, on any node', async () => {
+    const user = unique();
+    const codes = [];
+    for (const [index, text] of ['same', 'same', 'same', 'other', 'third'].entries())
+      codes.push((await post(nodeFor(index), user, { body: { text } })).body.code);
+    expect(codes).toEqual([undefined, 'flooding', 'flooding', undefined, 'rate_limited']);
+  });
+
+  test("a target's own rate takes the place of the user's allowance there", async () => {
+    const [user, live] = names(2);
+    await write(service, 'PUT', `/v1/targets/${live}`, { commentRate: { perMinute: 4 } });
+    await setTarget(live, { ownerId: 'host' });
+    const responses = await Promise.all(upTo(6).map(() => post(hubbub.first, user, {}, live)));
+    expect([countOf(responses, 202), countOf(responses, 429)]).toEqual([4, 2]);
+    expect((await post(hubbub.second, user, {}, live)).body.detail).toContain('here are limited to 4 a minute');
+    expect((await post(hubbub.first, user)).status).toBe(202);
+    await write(service, 'PUT', `/v1/targets/${live}`, { commentRate: null });
+    await eventually(async () => expect((await post(hubbub.first, user, {}, live)).status).toBe(202));
+  });
+
+  test('searches are limited for each user, and without a token for each address', async () => {
+    for (const as of [unique(), undefined]) {
+      const responses = await Promise.all(
+        upTo(5).map((index) => nodeFor(index).get('/v1/comments/search?q=x', { as })),
+      );
+      expect([countOf(responses, 200), countOf(responses, 429)]).toEqual([3, 2]);
+    }
   });
 
   test('a service has no allowance of its own, but uses that of the user it acts for', async () => {

@@ -226,3 +226,157 @@ describe('targets', () => {
     await socket.close();
   });
 });
+
+test("a blocked user can neither comment under the blocker's target, nor edit there or in a reply to them", async () => {
+  const [theirs, elsewhere, owner, as] = [unique(), unique(), unique(), unique()];
+  await api.setTarget(theirs, { ownerId: owner });
+  const under = await api.post(theirs, 'before', { as });
+  const reply = await api.post(elsewhere, 'before', { as, parentId: await api.post(elsewhere, 'root', { as: owner }) });
+  await api.apply('PUT', `/v1/users/${as}/block`, { as: owner });
+  await eventually(async () => expect((await send('after', { as }, theirs)).body.code).toBe('blocked'));
+  for (const target of [theirs, elsewhere]) await api.setTarget(target, { state: 'closed' });
+  for (const id of [under, reply]) {
+    const { body } = await hubbub.second.request('PATCH', `/v1/comments/${id}`, { as, body: { text: 'after' } });
+    expect(body.code).toBe('blocked');
+    await api.remove(id, as);
+  }
+});
+
+test('an erased user who returns with the same token is like a new one', async () => {
+  const [target, id] = [unique(), unique()];
+  const returning = { token: tokenFor(id, { name: 'Rae' }) };
+  const parentId = (await api.apply('POST', `${targetPath(target)}/comments`, { ...returning, body: { text: 'old' } }))
+    .id;
+  await api.post(target, 'answer', { as: 'bob', parentId });
+  const expectName = (name) => eventually(async () => expect((await api.read(`/v1/users/${id}`)).name).toBe(name));
+  await expectName('Rae');
+  await api.erase(id);
+  await expectName(null);
+
+  await api.apply('PUT', '/v1/users/bob/block', returning);
+  await expectName('Rae');
+  const late = await hubbub.first.settle('POST', `${targetPath(target)}/comments`, {
+    as: 'bob',
+    body: { text: 'late', parentId },
+  });
+  expect(late.error.code).toBe('not_found');
+});
+
+test('an edit tells those whom it newly mentions, once it is visible', async () => {
+  const [early, late, held] = [unique('u'), unique('u'), unique('u')];
+  const id = await api.post(unique(), `@${early}`);
+  await edit(id, `@${early} @${late}`);
+  await edit(id, `casino @${late} @${held}`);
+  await decide(id, 'approve');
+  for (const as of [held, late, early])
+    await eventually(async () => expect(await noticesOf(as)).toMatchObject([{ kind: 'mention', commentId: id }]));
+});
+
+test('a report counts again once the comment has been approved and then edited', async () => {
+  const target = unique();
+  const id = await api.post(target);
+  const report = async () => (await api.apply('POST', `/v1/comments/${id}/reports`, { as: 'bob', body: {} })).result;
+  await report();
+  await decide(id, 'approve');
+  const repeated = await report();
+  await edit(id, 'worse');
+  await report();
+  await eventually(async () =>
+    expect(await found(`queue?target=${target}`)).toMatchObject([{ text: 'worse', reportCount: 1 }]),
+  );
+  expect(repeated).toEqual({ isRepeat: true });
+});
+
+test('an author learns of a decision, and of a ban with its reason and end', async () => {
+  const as = unique();
+  const socket = await hubbub.second.socket(as);
+  await socket.subscribe(`user:${as}`);
+  const id = await api.post(unique(), 'casino', { as });
+  await decide(id, 'reject');
+  await eventually(() => expect(socket.events).toEqual([{ kind: 'comment.status', id, rootId: id, status: 'hidden' }]));
+
+  expect(await api.read('/v1/me/ban', { as })).toEqual({ ban: null });
+  const ban = { until: '2099-01-01T00:00:00.000Z', reason: 'Adverts' };
+  await api.apply('PUT', `/v1/moderation/bans/${as}`, { ...staff, body: ban });
+  expect(await api.read('/v1/me/ban', { as })).toEqual({ ban });
+});
+
+test('a target can have every comment and edit approved', async () => {
+  const target = unique();
+  await api.setTarget(target, { approveAll: true });
+  const options = { as: 'ann', body: { text: 'hello' } };
+  const { id } = await eventually(async () => {
+    const outcome = await api.apply('POST', `${targetPath(target)}/comments`, options);
+    expect(outcome.result.status).toBe('held');
+    return outcome;
+  });
+  await decide(id, 'approve');
+  expect((await edit(id, 'edited')).result.status).toBe('held');
+  expect(
+    (await api.apply('POST', `${targetPath(target)}/comments`, { ...staff, body: options.body })).result.status,
+  ).toBe('visible');
+});
+
+test('moderators find people by name, and see what a reply answers and what a record is about', async () => {
+  const [target, id, name] = [unique(), unique(), unique('Weiß ')];
+  const guest = { id: `guest:${unique()}`, name: `${name} too`, isGuest: true };
+  const write = async (person, body) =>
+    (
+      await api.apply('POST', `${targetPath(target)}/comments`, {
+        token: tokenFor(person.id, { name: person.name }),
+        body,
+      })
+    ).id;
+  const user = { id, name, isGuest: false };
+  const parentId = await write(user, { text: 'question' });
+  const reply = await write(guest, { text: 'answer', parentId });
+  await decide(parentId, 'reject');
+  await api.apply('PUT', `/v1/moderation/bans/${id}`, staff);
+
+  expect(await api.read(`/v1/moderation/comments/${reply}`, staff)).toMatchObject({
+    isByGuest: true,
+    parent: { id: parentId, author: { id }, text: 'question', status: 'hidden' },
+  });
+  await eventually(async () => {
+    expect(await found(`people?q=${encodeURIComponent(name.toUpperCase())}`)).toMatchObject([
+      { ...user, ban: { until: null } },
+      { ...guest, ban: null },
+    ]);
+    expect(await found(`people?q=${id}`)).toMatchObject([user]);
+    expect(await found('bans?limit=100')).toContainEqual(expect.objectContaining({ user }));
+    expect(await found(`audit?commentId=${parentId}`)).toMatchObject([
+      { user, comment: { text: 'question', status: 'hidden' } },
+    ]);
+  });
+  expect(await found(`people?q=${unique()}`)).toEqual([]);
+});
+
+test('readers find visible comments, within a target or across the public ones', async () => {
+  const [open, club, word] = [unique(), unique(), unique('w').replace('-', '')];
+  const ids = [];
+  for (const text of ['Straße', '今天天气很好', '天天向上，气势很好', 'casino'])
+    ids.push(await api.post(open, `${word} ${text}`));
+  const inside = await api.post(club, word);
+  await api.setTarget(club, { state: 'restricted' });
+  const search = async (q, rest = '', options?) =>
+    idsOf(
+      await api.walk(`/v1/comments/search?limit=2&q=${encodeURIComponent(`${word} ${q}`)}${rest}`, undefined, options),
+    );
+
+  await eventually(async () => expect(await search('')).toEqual([ids[2], ids[1], ids[0]]));
+  for (const [q, ...expected] of [
+    ['STRASSE', 0],
+    ['天气', 1],
+    ['今天天气', 1],
+    ['气', 2, 1],
+    ['好', 2, 1],
+    ['天好'],
+    ['casino'],
+  ])
+    expect(await search(q, `&target=${open}`), q).toEqual(expected.map((index) => ids[index]));
+  const member = { token: tokenFor('member', { targets: [club] }) };
+  await eventually(async () => expect(await search('', `&target=${club}`, member)).toEqual([inside]));
+  await eventually(async () =>
+    expect(await api.statusOf(`/v1/comments/search?q=${word}&target=${club}`, { as: 'bob' })).toBe(403),
+  );
+});

@@ -1,4 +1,5 @@
 import { Redis } from 'ioredis';
+import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { commentsApi, moderator, targetPath } from '../support/comments-api.ts';
 import { eventually, Hubbub, unique } from '../support/hubbub.ts';
@@ -62,6 +63,32 @@ test("a reply that is accepted without Postgres applies, though its parent waits
     async () => expect((await api.read(path)).items).toMatchObject([{ status: 'visible', replyCount: 1 }]),
     50_000,
   );
+});
+
+test('while the database stalls, nothing that needs it is let through or refused', async () => {
+  const [open, club] = [unique(), unique()];
+  const [root, inside] = [await api.post(open), await api.post(club, 'inside', { as: 'member' })];
+  await api.apply('PUT', '/v1/users/pest/block', { as: 'ann' });
+  await api.setTarget(club, { state: 'restricted', ownerId: 'owner' });
+  const write = (as, method, path, body?) => hubbub.first.request(method, path, { as, body });
+  const locker = new pg.Client(hubbub.env.DATABASE_URL);
+  await locker.connect();
+  onTestFinished(() => locker.end());
+
+  await locker.query('begin; lock table hubbub.entries');
+  const [reply, ...others] = await Promise.all([
+    write('pest', 'POST', `${targetPath(open)}/comments`, { text: 'reply', parentId: root }),
+    write('member', 'PATCH', `/v1/comments/${inside}`, { text: 'no longer a member' }),
+    write('stranger', 'PUT', `/v1/comments/${inside}/like`),
+    write('owner', 'DELETE', `/v1/comments/${inside}`),
+  ]);
+  await locker.query('commit');
+
+  expect([reply, ...others].map(({ status }) => status)).toEqual([202, 503, 503, 503]);
+  await eventually(async () =>
+    expect((await api.read(`/v1/comments/${reply.body.id}`, { as: 'pest' })).status).toBe('hidden'),
+  );
+  expect(await api.read(`/v1/comments/${inside}`, { as: 'owner' })).toMatchObject({ text: 'inside', likeCount: 0 });
 });
 
 test('without Redis a node goes on from its own count of repeats', async () => {

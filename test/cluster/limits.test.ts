@@ -1,4 +1,7 @@
+import fc from 'fast-check';
+import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { limitOf, take } from '../../features/limits/index.ts';
 import { upTo } from '../../loadtest/lab/client.ts';
 import { eventually, Hubbub, unique } from '../support/hubbub.ts';
 import { services } from '../support/services.ts';
@@ -29,6 +32,62 @@ test.each(['cut', 'silence'])(
   },
   120_000,
 );
+
+test('Redis counts as a node alone does, by the time that has passed and whatever its own clock says', async () => {
+  const redis = new Redis(services.redisUrl, { keyPrefix: `${unique('limits')}:` });
+  onTestFinished(async () => {
+    await redis.del(
+      '{limits}:clock',
+      ...['rates', 'queue'].flatMap((name) => [`{limits}:${name}:newer`, `{limits}:${name}:older`]),
+    );
+    redis.disconnect();
+  });
+  let elapsedMs = 0;
+  const nodeWith = (more) => ({
+    elapsed: () => elapsedMs,
+    measure() {},
+    logger: { warn: expect.unreachable },
+    ...more,
+  });
+  const [alone, ...cluster] = [nodeWith({}), nodeWith({ redis }), nodeWith({ redis })];
+  // Redis itself expires the keys of retries, so here they last for the whole test.
+  const rates = limitOf('rates', 'Writes', { perSecond: 2, perMinute: 5, perDay: 12 }, 1e12);
+  const queue = { name: 'queue', windows: [{ most: 2, lengthMs: 60_000 }] };
+  for (const node of cluster) await take(node, []);
+
+  const step = fc.record({
+    afterMs: fc.constantFrom(0, 0, 0, 400, 1000, 25_000, 40_000_000),
+    key: fc.constantFrom('ann', 'bob'),
+    retryKey: fc.constantFrom(undefined, undefined, undefined, 'retry'),
+    isGivenBack: fc.boolean(),
+    jumpMs: fc.constantFrom(-3_600_000, 172_800_000),
+  });
+  const endings = new Set();
+  for (const [index, { afterMs, key, retryKey, isGivenBack, jumpMs }] of fc
+    .sample(step, { seed: 1, numRuns: 400 })
+    .entries()) {
+    elapsedMs += afterMs;
+    // To the script, this is the same as a jump of Redis's clock since the last call.
+    await redis.hincrby('{limits}:clock', 'wall', -jumpMs);
+    const charges = [
+      { limit: rates, key, retryKey: retryKey && `${key}${index >> 4}` },
+      { limit: queue, key: 'target' },
+    ];
+    async function ending(node) {
+      try {
+        const { waitMs, giveBack } = await take(node, charges);
+        if (isGivenBack && index % 3 === 0) await giveBack();
+        return [waitMs > 0 ? 'queued' : 'passed', Math.round(waitMs / 1000)];
+      } catch ({ message, options }) {
+        return [message, Math.round(options.retryAfterSeconds)];
+      }
+    }
+    const expected = await ending(alone);
+    expect(await ending(cluster[index % 2]), `step ${index}`).toEqual(expected);
+    endings.add(expected[0]);
+  }
+  expect(endings.size).toBe(5);
+});
 
 describe('with no processor, so that the backlog only grows', () => {
   const { hubbub } = useSocial({

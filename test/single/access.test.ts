@@ -41,6 +41,7 @@ const ROUTES = [
   ['POST /v1/guests', ANYONE],
 
   ['GET /v1/comment-settings', ANYONE],
+  ['GET /v1/comments/search?q=secret', ANYONE],
   ['GET /v1/leaderboard', ANYONE],
   ['GET /v1/targets?id=open&id=restricted&id=deleted', ANYONE],
   ['GET /v1/targets/:target', onTarget(ANYONE)],
@@ -70,6 +71,7 @@ const ROUTES = [
   ['DELETE /v1/comments/:id/pin', onComment(MANAGERS, STAFF, MANAGERS)],
   ['POST /v1/comments/:id/reports', onComment(MEMBERS, '')],
 
+  ['GET /v1/me/ban', USERS],
   ['GET /v1/me/blocks', USERS],
   ['GET /v1/me/comments', USERS],
   ['GET /v1/me/favourites', USERS],
@@ -104,6 +106,8 @@ const ROUTES = [
   ['GET /v1/moderation/audit', STAFF],
   ['GET /v1/moderation/queue', STAFF],
   ['GET /v1/moderation/comments', STAFF],
+  ['GET /v1/moderation/people?q=author', STAFF],
+  ['GET /v1/moderation/comments/:id', { open: STAFF, held: STAFF, deleted: STAFF }],
   ['GET /v1/moderation/comments/:id/reports', STAFF],
   ['POST /v1/moderation/comments/:id/reject', { spare: STAFF }],
   ['POST /v1/moderation/comments/:id/approve', { spare: STAFF }],
@@ -147,6 +151,8 @@ const ROUTES = [
   ['POST /v1/admin/users/:id/erase', BACKEND],
 ];
 
+const SEARCHES = [['GET /v1/comments/search?q=secret&target=:target', { ...onTarget(ANYONE), held: ANYONE }]];
+
 const CHANNELS = [
   ['target::target', onTarget(ANYONE)],
   ['user:author', 'author'],
@@ -156,6 +162,8 @@ const CHANNELS = [
   // These have versions and no rule.
   ['target-rules:0', ''],
   ['leaderboard:all', ''],
+  ['attachments:removed', ''],
+  ['profiles:erased', ''],
 ];
 
 /** Whatever the route, no answer to anyone else may hold the text. */
@@ -197,7 +205,7 @@ test.each(casesOf(CHANNELS))('the channel $name, $kind', async ({ name, kind, al
   expect(admitted.sort()).toEqual(sorted(allowed));
 });
 
-test.each(casesOf(ROUTES))('$name, $kind', async ({ name, kind, allowed, body }) => {
+test.each(casesOf([...SEARCHES, ...ROUTES]))('$name, $kind', async ({ name, kind, allowed, body }) => {
   const { hubbub } = site;
   const [method, pattern] = name.split(' ');
   const options = { body: typeof body === 'function' ? body(kind) : body, settle: false };

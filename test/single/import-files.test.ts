@@ -12,6 +12,9 @@ const { folder, run, report } = useImporter();
 const page = thread(1, { link: 'http://old.example/a' });
 const comment = { id: 1, target: 't', authorId: 'ann', text: 'hi' };
 const byQuery = wordpress('https://w.example', item('https://w.example/?p=7', { post_id: 7 }, wpComment(1, 'hi')));
+const site = 'https://a.example/watch';
+const twoPages = (one, other) => disqus(thread(1, one), thread(2, other), post(1, 1, 'hi'), post(2, 2, 'hi'));
+const linked = (id, rest) => ({ ...comment, id, target: undefined, link: site + rest });
 
 test.each([
   ['a wrong end tag', `\n${disqus(page, '<post></thread>')}`, /line 5: the XML is broken/],
@@ -22,10 +25,35 @@ test.each([
   ['an unknown field', jsonLines(comment, { ...comment, replyTo: 1 }), /line 2: a comment has no field "replyto"/],
   ['a time with no zone', jsonLines({ ...comment, createdAt: '2015-03-04 05:06:07' }), /line 1: createdAt is not/],
   ['pages named by their query', byQuery, /line 3: .*--target id/],
+  [
+    'a page that differs only in its query',
+    twoPages({ link: `${site}?v=cats` }, { link: `${site}?v=dogs` }),
+    /line 4: .*v=dogs.*v=cats of line 3/,
+  ],
+  [
+    'a page that differs only in its fragment',
+    jsonLines(linked(1, '#!/one'), linked(2, '#!/two')),
+    /line 2: .*would share a target/,
+  ],
+  [
+    'a page that differs only in its id',
+    twoPages({ link: site, id: 'a' }, { link: site, id: 'b' }),
+    /line 4: .*would share a target/,
+  ],
+  [
+    'a picture without its size',
+    jsonLines({ ...comment, attachments: [{ url: site }] }),
+    /line 1: attachments\[0\].width is required/,
+  ],
 ])('%s is named with its line', async (_, content, message) => {
   const { code, stderr } = await run(content, ['--dry-run']);
   expect(code).toBe(1);
   expect(stderr).toMatch(message);
+});
+
+test('whole addresses keep pages apart, and tracking or an anchor makes no other page', async () => {
+  const file = jsonLines(linked(1, '?v=cats'), linked(2, '?utm_source=feed&v=cats#comments'), linked(3, '#!/two'));
+  expect((await report(file, '--dry-run', '--target', 'url')).someTargets).toEqual([`${site}?v=cats`, `${site}#!/two`]);
 });
 
 test('control characters in XML give a warning, and the details list every line', async () => {
@@ -44,6 +72,7 @@ test('it sends again after a 503 or a lost connection, and only waits for what i
   const bodies = [];
   const answers = [
     [200, { results: [] }],
+    [200, { results: ['pending'] }],
     [503, { code: 'overloaded', detail: 'Too many wait.' }],
     [503, { code: 'unavailable', detail: 'The log is away.' }],
     undefined,
@@ -62,6 +91,6 @@ test('it sends again after a 503 or a lost connection, and only waits for what i
   server.close();
   expect(code).toBe(0);
   expect(stdout).toMatch(/comments +1 +1 +0 +0/);
-  expect(bodies.slice(1).map(({ isSent }) => isSent)).toEqual([false, false, false, false, true]);
+  expect(bodies.slice(2).map(({ isSent }) => isSent)).toEqual([false, false, false, false, true]);
   expect(JSON.stringify(bodies)).not.toContain('mail.example');
 });

@@ -126,6 +126,24 @@ test('the leaderboard looks past a long run of restricted targets', async () => 
   expect((await hubbub.get('/v1/leaderboard')).body).toEqual({ items: [{ id: 'z', likeCount: 1 }], nextCursor: null });
 });
 
+test('the leaderboard reads no restricted target, however many rank first', async () => {
+  const hubbub = await start();
+  await writeAll(hubbub, [
+    ['ann', '/v1/targets/z/like'],
+    ['ann', '/v1/targets/a/like'],
+    [backend, '/v1/targets/a', { state: 'restricted' }],
+  ]);
+  // Copies of that restricted target's row and state, which would take a minute to write one by one.
+  await hubbub.sql(`insert into target_like_counts select (jsonb_populate_record(one, jsonb_build_object('target', 'a' || n))).*
+    from target_like_counts one, generate_series(1, 13200) n where target = 'a'`);
+  await hubbub.sql(`insert into hubbub.entries select (jsonb_populate_record(one, jsonb_build_object('actor', actor || n))).*
+    from hubbub.entries one, generate_series(1, 13200) n where actor = 'target/a' and entry = '$state'`);
+  expect((await hubbub.get('/v1/leaderboard')).body).toEqual({ items: [{ id: 'z', likeCount: 1 }], nextCursor: null });
+  await writeAll(hubbub, [[backend, '/v1/targets/a', { state: 'open' }]]);
+  await hubbub.advance(1000);
+  expect(idsOf((await hubbub.get('/v1/leaderboard?period=day')).body.items)).toEqual(['a', 'z']);
+});
+
 test('follows in common are found beyond the rows that one page compares', async () => {
   const hubbub = await start();
   await hubbub.sql(`insert into follows select 'ann', 'u' || n, 0 from generate_series(10001, 22000) n`);

@@ -43,6 +43,13 @@ export function commentsApi(hubbub: Pick<Hubbub, 'first' | 'second'>) {
     unlike: (id: string, as: string) => apply('DELETE', `/v1/comments/${id}/like`, { as }),
     remove: (id: string, as = 'ann') => apply('DELETE', `/v1/comments/${id}`, { as }),
     setTarget: (target: string, body: object) => apply('PUT', targetPath(target), { token: service, body }),
+    async erase(userId: string) {
+      const { body } = await hubbub.first.request('POST', `/v1/admin/users/${userId}/erase`, { token: service });
+      await eventually(
+        async () => expect((await read(`/v1/admin/erasures/${body.id}`, { token: service })).step).toBe('finished'),
+        50_000,
+      );
+    },
     statusOf: async (path: string, options?: object) => (await hubbub.second.get(path, options)).status,
     /** Waits until the target's count is this. */
     counted: (target: string, count: number) =>

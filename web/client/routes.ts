@@ -269,6 +269,7 @@ export interface Calls {
       source: string;
       run: string;
       isSent?: boolean;
+      isCheck?: boolean;
       records: { userId: string; createdAt: number; of: string }[];
     };
     response: {
@@ -281,12 +282,15 @@ export interface Calls {
       source: string;
       run: string;
       isSent?: boolean;
+      isCheck?: boolean;
       records: {
         id: string;
         parentId?: string;
         target: string;
         author: { id: string; isUser: boolean; name?: string; picture?: string };
         text: string;
+        attachments?: { url: string; width: number; height: number; alt?: string }[];
+        data?: Record<string, unknown> | null;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         createdAt: number;
         editedAt?: number;
@@ -303,6 +307,7 @@ export interface Calls {
       source: string;
       run: string;
       isSent?: boolean;
+      isCheck?: boolean;
       records: { userId: string; createdAt: number; of: string }[];
     };
     response: {
@@ -315,6 +320,7 @@ export interface Calls {
       source: string;
       run: string;
       isSent?: boolean;
+      isCheck?: boolean;
       records: { userId: string; createdAt: number; of: string }[];
     };
     response: {
@@ -426,7 +432,38 @@ export interface Calls {
     };
   };
   /** Get the limits that a client should apply before it sends a comment */
-  'GET /v1/comment-settings': { response: { maxCharacters: number; editWindowSeconds: number } };
+  'GET /v1/comment-settings': {
+    response: {
+      maxCharacters: number;
+      editWindowSeconds: number;
+      attachments?: { maxCount: number; origins: string[] };
+    };
+  };
+  /** Search the visible comments of a target, or of all public ones. A short page may still have a nextCursor. */
+  'GET /v1/comments/search': {
+    query: { q: string; target?: string; limit?: number; cursor?: string };
+    response: {
+      items: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+      }[];
+      nextCursor: string | null;
+    };
+  };
   /** Get a comment */
   'GET /v1/comments/:id': {
     params: { id: string };
@@ -438,6 +475,8 @@ export interface Calls {
       author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
       replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
       text: string | null;
+      attachments?: { url: string; width: number; height: number; alt: string }[];
+      data?: Record<string, unknown>;
       status: 'visible' | 'held' | 'hidden' | 'deleted';
       likeCount: number;
       replyCount: number;
@@ -447,7 +486,7 @@ export interface Calls {
       isByOwner: boolean;
     };
   };
-  /** Get a comment with its root, for a link straight to it */
+  /** Get a comment with its root and its parent, for a link straight to it */
   'GET /v1/comments/:id/context': {
     params: { id: string };
     response: {
@@ -459,6 +498,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -475,6 +516,26 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+        likeCount: number;
+        replyCount: number;
+        createdAt: string;
+        editedAt: string | null;
+        isPinned: boolean;
+        isByOwner: boolean;
+      } | null;
+      parent: {
+        id: string;
+        target: string;
+        rootId: string;
+        parentId: string | null;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -499,6 +560,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -514,6 +577,8 @@ export interface Calls {
           author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
           replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
           text: string | null;
+          attachments?: { url: string; width: number; height: number; alt: string }[];
+          data?: Record<string, unknown>;
           status: 'visible' | 'held' | 'hidden' | 'deleted';
           likeCount: number;
           replyCount: number;
@@ -551,13 +616,15 @@ export interface Calls {
   };
   /** Tell whether visitors may become guests */
   'GET /v1/guests': { response: { isEnabled: boolean } };
-  /** Become a guest */
+  /** Become a guest, or with a guest's token take another name */
   'POST /v1/guests': { body?: { name?: string }; response: { id: string; token: string } };
   /** List public targets, most liked first, for all time or the last day */
   'GET /v1/leaderboard': {
     query?: { period?: 'all' | 'day'; limit?: number; cursor?: string };
     response: { items: { id: string; likeCount: number }[]; nextCursor: string | null };
   };
+  /** Tell whether you are banned, why, and until when */
+  'GET /v1/me/ban': { response: { ban: { until: string | null; reason: string | null } | null } };
   /** List whom the caller has blocked, latest first */
   'GET /v1/me/blocks': {
     query?: { limit?: number; cursor?: string };
@@ -591,6 +658,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -649,6 +718,9 @@ export interface Calls {
         userId: string | null;
         reason: string | null;
         details: unknown;
+        byName: string | null;
+        user: { id: string; name: string | null; isGuest: boolean } | null;
+        comment: { text: string | null; status: 'visible' | 'held' | 'hidden' | 'deleted' } | null;
       }[];
       nextCursor: string | null;
     };
@@ -657,7 +729,14 @@ export interface Calls {
   'GET /v1/moderation/bans': {
     query?: { limit?: number; cursor?: string };
     response: {
-      items: { userId: string; at: string; until: string | null; by: string; reason: string | null }[];
+      items: {
+        userId: string;
+        user: { id: string; name: string | null; isGuest: boolean };
+        at: string;
+        until: string | null;
+        by: string;
+        reason: string | null;
+      }[];
       nextCursor: string | null;
     };
   };
@@ -682,6 +761,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -689,11 +770,50 @@ export interface Calls {
         editedAt: string | null;
         isPinned: boolean;
         isByOwner: boolean;
-        holds: ('words' | 'approval' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
+        holds: ('words' | 'approval' | 'picture' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
         reportCount: number;
         editCount: number;
+        isByGuest: boolean;
+        parent: {
+          id: string;
+          author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          text: string | null;
+          status: 'visible' | 'held' | 'hidden' | 'deleted';
+        } | null;
       }[];
       nextCursor: string | null;
+    };
+  };
+  /** Get a comment of any status, under any target */
+  'GET /v1/moderation/comments/:id': {
+    params: { id: string };
+    response: {
+      id: string;
+      target: string;
+      rootId: string;
+      parentId: string | null;
+      author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+      replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+      text: string | null;
+      attachments?: { url: string; width: number; height: number; alt: string }[];
+      data?: Record<string, unknown>;
+      status: 'visible' | 'held' | 'hidden' | 'deleted';
+      likeCount: number;
+      replyCount: number;
+      createdAt: string;
+      editedAt: string | null;
+      isPinned: boolean;
+      isByOwner: boolean;
+      holds: ('words' | 'approval' | 'picture' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
+      reportCount: number;
+      editCount: number;
+      isByGuest: boolean;
+      parent: {
+        id: string;
+        author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+        text: string | null;
+        status: 'visible' | 'held' | 'hidden' | 'deleted';
+      } | null;
     };
   };
   /** List a comment's reports, oldest first */
@@ -701,6 +821,19 @@ export interface Calls {
     params: { id: string };
     query?: { limit?: number; cursor?: string };
     response: { items: { userId: string; reason: string; at: string }[]; nextCursor: string | null };
+  };
+  /** Find up to 20 people: the one with this id, and then those whose name starts with it */
+  'GET /v1/moderation/people': {
+    query: { q: string };
+    response: {
+      items: {
+        id: string;
+        name: string | null;
+        isGuest: boolean;
+        ban: { at: string; until: string | null; by: string; reason: string | null } | null;
+      }[];
+      nextCursor: string | null;
+    };
   };
   /** List the comments that wait for a moderator, oldest first */
   'GET /v1/moderation/queue': {
@@ -714,6 +847,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -721,9 +856,16 @@ export interface Calls {
         editedAt: string | null;
         isPinned: boolean;
         isByOwner: boolean;
-        holds: ('words' | 'approval' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
+        holds: ('words' | 'approval' | 'picture' | 'flagged' | 'unchecked' | 'checking' | 'rate' | 'target')[];
         reportCount: number;
         editCount: number;
+        isByGuest: boolean;
+        parent: {
+          id: string;
+          author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
+          text: string | null;
+          status: 'visible' | 'held' | 'hidden' | 'deleted';
+        } | null;
       }[];
       nextCursor: string | null;
     };
@@ -855,6 +997,8 @@ export interface Calls {
         author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
         text: string | null;
+        attachments?: { url: string; width: number; height: number; alt: string }[];
+        data?: Record<string, unknown>;
         status: 'visible' | 'held' | 'hidden' | 'deleted';
         likeCount: number;
         replyCount: number;
@@ -870,6 +1014,8 @@ export interface Calls {
           author: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
           replyTo: { id: string; name: string | null; picture: string | null; badges: string[] } | null;
           text: string | null;
+          attachments?: { url: string; width: number; height: number; alt: string }[];
+          data?: Record<string, unknown>;
           status: 'visible' | 'held' | 'hidden' | 'deleted';
           likeCount: number;
           replyCount: number;
@@ -958,7 +1104,14 @@ export interface Writes {
     body?: { views?: 'auto' | 'off' | 'on'; deepPages?: 'auto' | 'off' | 'on'; likes?: 'auto' | 'off' | 'on' };
   };
   /** Edit your comment */
-  'PATCH /v1/comments/:id': { params: { id: string }; body: { text: string } };
+  'PATCH /v1/comments/:id': {
+    params: { id: string };
+    body: {
+      text: string;
+      attachments?: { url: string; width: number; height: number; alt?: string }[];
+      data?: Record<string, unknown> | null;
+    };
+  };
   /** Delete your comment, or remove someone else's from your target */
   'DELETE /v1/comments/:id': { params: { id: string } };
   /** Like a comment */
@@ -1009,10 +1162,15 @@ export interface Writes {
   'POST /v1/sessions/:session/messages': { params: { session: string }; body: { text: string } };
   /** Give a session back to the bot */
   'POST /v1/sessions/:session/release': { params: { session: string } };
-  /** Set a target's owner or state */
+  /** Set a target's owner, state or rules. What is left out stays. */
   'PUT /v1/targets/:target': {
     params: { target: string };
-    body?: { ownerId?: string | null; state?: 'open' | 'closed' | 'restricted' | 'deleted' };
+    body?: {
+      ownerId?: string | null;
+      state?: 'open' | 'closed' | 'restricted' | 'deleted';
+      approveAll?: boolean;
+      commentRate?: { perSecond?: number; perMinute?: number; perDay?: number } | null;
+    };
   };
   /** Close your target to new comments */
   'PUT /v1/targets/:target/closed': { params: { target: string } };
@@ -1021,7 +1179,13 @@ export interface Writes {
   /** Post a comment or a reply */
   'POST /v1/targets/:target/comments': {
     params: { target: string };
-    body: { text: string; parentId?: string | null; createdAt?: string };
+    body?: {
+      text?: string;
+      attachments?: { url: string; width: number; height: number; alt?: string }[];
+      data?: Record<string, unknown> | null;
+      parentId?: string | null;
+      createdAt?: string;
+    };
   };
   /** Add a target to the caller's private favourites */
   'PUT /v1/targets/:target/favourite': { params: { target: string } };

@@ -1,27 +1,59 @@
+// Nobody comments under the target of someone who has blocked them, or answers that person.
 import { LRUCache } from 'lru-cache';
-import { type Check, type NodeServices, Problem } from '../../../index.ts';
+import { type Check, type NodeServices, Problem, rootIdOf } from '../../../index.ts';
 import { andThen, perNode } from '../../common/index.ts';
 import { hasBlocked } from '../../social/index.ts';
+import { rememberTarget } from '../lookup.ts';
 import { thread } from '../thread/thread.ts';
-import { unlessAway } from '../unless-away.ts';
+import { isPost, isWriting, onceApplied } from './patience.ts';
+import { targetOf } from './target.ts';
 
-// A comment keeps its author until that user is erased, and their blocks with them.
-const authorIdsOf = perNode(() => new LRUCache<string, string>({ max: 20_000 }));
+type Written = { id: string; parentId?: string | null };
 
-async function isBlocked(node: NodeServices, rootId: string, parentId: string, userId: string): Promise<boolean> {
-  const authorIds = authorIdsOf(node);
-  const authorId =
-    authorIds.get(parentId) ?? (await node.read(thread.collections.comments, rootId, parentId))?.author.id;
-  if (authorId === undefined) return false;
-  authorIds.set(parentId, authorId);
-  return authorId !== userId && hasBlocked(node, authorId, userId);
+const writtenOn = perNode(() => new LRUCache<string, { authorId: string; parentId?: string | null }>({ max: 20_000 }));
+const readComment = (node: NodeServices, id: string) => node.read(thread.collections.comments, rootIdOf(id), id);
+
+/** So that what follows a new comment through this node need not wait until that is applied. */
+export const rememberPost: Check = (event, { node, caller }) => {
+  if (!isPost(event)) return;
+  const { id, parentId, target } = event.payload as Written & { target: string };
+  writtenOn(node).set(id, { authorId: caller.id, parentId });
+  if (id === event.key) rememberTarget(id, target);
+};
+
+async function findWritten(node: NodeServices, id: string) {
+  const known = writtenOn(node).get(id);
+  if (known) return known;
+  const { author, parentId } = await onceApplied(() => readComment(node, id));
+  const written = { authorId: author.id, parentId };
+  writtenOn(node).set(id, written);
+  return written;
 }
 
-/** Refuses a reply to someone who has blocked its author. If one slips past, their inbox still drops its notice. */
-export const checkBlocks: Check = ({ actor, key, message, payload }, { node, caller }) => {
-  const parentId = actor === thread && message === 'post' ? (payload as { parentId?: string }).parentId : undefined;
-  if (parentId === undefined) return;
-  return andThen(unlessAway(isBlocked(node, key, parentId, caller.id)), (blocked) => {
-    if (blocked) throw new Problem(403, 'blocked', 'This user does not accept your replies.');
+async function checkParent(node: NodeServices, parentId: string | null | undefined, userId: string): Promise<void> {
+  if (!parentId) return;
+  const { authorId } = await findWritten(node, parentId);
+  if (authorId === userId || !(await hasBlocked(node, authorId, userId))) return;
+  // Its author may have been erased since this node learnt who that was.
+  if ((await readComment(node, parentId))?.status === 'deleted') return;
+  throw new Problem(403, 'blocked', 'This user does not accept your replies.');
+}
+
+export const checkParentsBlock: Check = (event, { node, caller }) => {
+  if (!isWriting(event)) return;
+  const { id, parentId } = event.payload as Written;
+  if (isPost(event)) return parentId ? checkParent(node, parentId, caller.id) : undefined;
+  return findWritten(node, id).then((own) =>
+    own.authorId === caller.id ? checkParent(node, own.parentId, caller.id) : undefined,
+  );
+};
+
+export const checkOwnersBlock: Check = (event, { node, caller }) => {
+  if (!isWriting(event)) return;
+  return andThen(targetOf(node, event), ({ rules: { ownerId } }) => {
+    if (ownerId === null || ownerId === caller.id) return;
+    return hasBlocked(node, ownerId, caller.id).then((isBlocked) => {
+      if (isBlocked) throw new Problem(403, 'blocked', "This target's owner does not accept your comments.");
+    });
   });
 };

@@ -25,9 +25,10 @@ export function checkPace(
   return (event, request) => {
     const { node, caller } = request;
     if (event.actor !== thread || event.message !== 'post' || isStaff(caller)) return;
-    const { target, text, isBackdated } = event.payload as Static<typeof Post>;
+    const { target, text, attachments, data, isBackdated } = event.payload as Static<typeof Post>;
     if (isBackdated) return;
-    const textKey = hash('sha1', `${caller.id}\0${tokenize(text).join('')}`, 'base64url');
+    const said = [caller.id, tokenize(text).join('').replaceAll(' ', ''), attachments?.map(({ url }) => url), data];
+    const textKey = hash('sha1', JSON.stringify(said), 'base64url');
     const taking = take(node, [
       { limit: flooding, key: textKey, retryKey: retryKeyOf(request) },
       { limit: perTarget, key: target },

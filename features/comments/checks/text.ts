@@ -1,23 +1,33 @@
+// What a new or edited comment says.
 import { type Check, Problem } from '../../../index.ts';
 import { andThen } from '../../common/index.ts';
 import { isStaff } from '../../targets/index.ts';
+import { type Extras, textsOf } from '../extras.ts';
 import type { ModerationSettings } from '../moderation/settings.ts';
 import type { FollowedWords } from '../moderation/words.ts';
 import { addHold } from '../thread/stored.ts';
-import { thread } from '../thread/thread.ts';
+import { isWriting } from './patience.ts';
 
-/** Refuses or holds a new or edited text. */
-export function checkText({ approveAll, check }: ModerationSettings, words: FollowedWords): Check {
-  return (event, { node, caller }) => {
-    if (event.actor !== thread || (event.message !== 'post' && event.message !== 'edit')) return;
+export function checkWords(words: FollowedWords): Check {
+  return (event, { node }) => {
+    if (!isWriting(event)) return;
     return andThen(words.get(node), ({ matcher }) => {
-      const verdict = matcher.judge((event.payload as { text: string }).text);
-      if (verdict === 'block') {
-        throw new Problem(422, 'blocked_word', 'body.text has a word that is not allowed.', { field: 'body.text' });
+      for (const [name, text] of textsOf(event.payload as Extras & { text: string })) {
+        const [verdict, field] = [matcher.judge(text), `body.${name}`];
+        if (verdict === 'block')
+          throw new Problem(422, 'blocked_word', `${field} has a word that is not allowed.`, { field });
+        if (verdict === 'review') addHold(event, 'words');
       }
-      if (verdict === 'review') addHold(event, 'words');
-      if (approveAll && !isStaff(caller)) addHold(event, 'approval');
-      if (check) addHold(event, 'checking');
     });
+  };
+}
+
+export function addHolds({ approveAll, check }: ModerationSettings, arePicturesTrusted: boolean): Check {
+  return (event, { caller }) => {
+    if (!isWriting(event)) return;
+    if (check) addHold(event, 'checking');
+    if (isStaff(caller)) return;
+    if (approveAll) addHold(event, 'approval');
+    if (!check && !arePicturesTrusted && (event.payload as Extras).attachments?.length) addHold(event, 'picture');
   };
 }

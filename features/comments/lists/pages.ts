@@ -26,13 +26,18 @@ export function pageKey({ target, order, limit = DEFAULT_LIMIT, cursor, rootId }
   return { target, order, limit, cursor, rootId };
 }
 
-type Row = Omit<Found, keyof Content> & { content: Content | null; previewOf: string | null; revision: number };
+type Row = Omit<Found, keyof Content> & {
+  content: Content | null;
+  previewOf: string | null;
+  isOrphan: boolean;
+  revision: number;
+};
 
 // One statement, so that the revision is that of the rows. Each limit makes its lookup use an index.
 const ROWS = prepared(`select revision, found.* from (
     select coalesce(max(withdrawals), 0) as revision from comment_counts where target = $1) counts
   left join (
-    select turn, preview_of as "previewOf", ranked.*, content from (
+    select turn, preview_of as "previewOf", ranked.*, shown.* from (
       select id, turn, null as preview_of from unnest($2::text[]) with ordinality as listed(id, turn)
       union all
       select liked.id, 0, root.id from unnest($3::text[]) as root(id), lateral (
@@ -40,8 +45,20 @@ const ROWS = prepared(`select revision, found.* from (
         order by likes desc, place, id ${firstRows(PREVIEW_COUNT)}) liked
     ) wanted,
     lateral (select id, target, place, likes, replies from comment_ranks where id = wanted.id and target = $1 limit 1) ranked,
-    lateral (select content from comments where id = wanted.id and target = $1 limit 1) shown
+    lateral (select content, root_id is not null and not exists (
+        select from comments parent where parent.id = own.content ->> 'parentId' and parent.target = $1
+          and parent.content ->> 'status' = 'visible' offset 0) as "isOrphan"
+      from comments own where id = wanted.id and target = $1 limit 1) shown
   ) found on true order by turn, likes desc, place, id`);
+
+/** The listed ones among these comments, and the most liked replies under those in `previewed`. */
+export async function loadListed(sql: Sql, target: string, ids: readonly string[], previewed: readonly string[] = []) {
+  const rows = await sql.query<Row>(ROWS, [target, ids, previewed]);
+  const found = rows.flatMap(({ content, isOrphan, ...row }) =>
+    content ? [{ ...row, ...content, replyTo: isOrphan ? null : content.replyTo }] : [],
+  );
+  return { found, revision: rows[0]?.revision ?? 0 };
+}
 
 async function loadPinned(sql: Sql, target: string, { pinnedId }: TargetRules): Promise<string[]> {
   if (pinnedId === null) return [];
@@ -58,9 +75,10 @@ type Proof = [stableUntil: number, profiles: ProfileStamp];
 export function createPagesView(weights: HotWeights): PagesView {
   const loadHottest = hotRanking(weights);
 
-  async function locate(sql: Sql, { target, order, cursor }: Walk, rules: TargetRules, now: number) {
+  async function locate(sql: Sql, walk: Walk, rules: TargetRules, now: number) {
+    const { target, order, cursor } = walk;
     const lasting = (position: Position) => ({ position, stableUntil: Number.POSITIVE_INFINITY });
-    if (cursor !== undefined) return lasting(cursorsOf[order].read(cursor));
+    if (cursor !== undefined) return lasting(cursorsOf(walk).read(cursor));
     if (order === 'replies') return lasting(startWith([]));
     const pinned = await loadPinned(sql, target, rules);
     if (order !== 'hot') return lasting(startWith(pinned));
@@ -71,9 +89,7 @@ export function createPagesView(weights: HotWeights): PagesView {
   async function loadRows(sql: Sql, walk: Walk, rules: TargetRules, now: number) {
     const { position, stableUntil } = await locate(sql, walk, rules, now);
     const { ids, nextCursor } = await nextIds(sql, walk, position);
-    const rows = await sql.query<Row>(ROWS, [walk.target, ids, walk.rootId ? [] : ids]);
-    const found = rows.flatMap(({ content, ...row }) => (content ? [{ ...row, ...content }] : []));
-    return { found, rules, nextCursor, stableUntil, revision: rows[0]?.revision ?? 0 };
+    return { ...(await loadListed(sql, walk.target, ids, walk.rootId ? [] : ids)), rules, nextCursor, stableUntil };
   }
 
   return defineView<Walk, CommentPage, Proof>({

@@ -1,10 +1,11 @@
-import { type Change, type ChannelEvent, defineProjection, type Output, rootIdOf } from '../../../index.ts';
+import { type Change, defineProjection, type Output, rootIdOf } from '../../../index.ts';
 import { targetChannel } from '../../targets/index.ts';
 import type { HotWeights } from '../settings.ts';
-import { contentOf, plainComment } from '../shape.ts';
+import { contentOf } from '../shape.ts';
 import type { StoredComment, Tally } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
 import { countsView } from './counts.ts';
+import { contentEvent } from './events.ts';
 import { type PagesView, pageKey } from './pages.ts';
 import { listTables } from './tables.ts';
 
@@ -13,16 +14,28 @@ const publicPart = (comment?: StoredComment) => (comment?.isListed ? contentOf(c
 const isVisible = (comment?: StoredComment) => comment?.status === 'visible';
 
 /** A change of status always comes with the comment's tally. */
-function eventOf({ key: id, before, after }: Change<StoredComment>, tally: Tally | undefined): ChannelEvent {
-  const rootId = rootIdOf(id);
-  if (!after || !isVisible(after)) return { kind: 'comment.removed', id, rootId, isPlaceholder: !!after?.isListed };
+function publish({ key: id, before, after }: Change<StoredComment>, tally: Tally | undefined, out: Output): void {
+  const { target, place } = (after ?? before) as StoredComment;
+  const channel = targetChannel(target);
+  if (!after || !isVisible(after))
+    return out.publish(channel, {
+      kind: 'comment.removed',
+      id,
+      rootId: rootIdOf(id),
+      isPlaceholder: !!after?.isListed,
+    });
   const { likes = 0, replies = 0 } = tally ?? {};
-  const comment = plainComment({ id, target: after.target, place: after.place, likes, replies, ...contentOf(after) });
-  // The parent's author may have been renamed since, which a projection cannot look up.
-  const replyTo = after.replyTo && { id: after.replyTo.id };
-  return isVisible(before)
-    ? { kind: 'comment.edited', id, rootId, text: comment.text, editedAt: comment.editedAt }
-    : { kind: 'comment.added', ...comment, replyTo };
+  const kind = isVisible(before) ? 'comment.edited' : 'comment.added';
+  const found = {
+    id,
+    target,
+    place,
+    likes,
+    replies,
+    ...contentOf(after),
+    replyTo: after.isOrphan ? null : after.replyTo,
+  };
+  out.publish(channel, contentEvent(kind, found), { kind, id });
 }
 
 /** Gives the target if anything public changed. */
@@ -41,8 +54,7 @@ function applyComment(change: Change<StoredComment>, tally: Tally | undefined, o
   if (JSON.stringify(content) === JSON.stringify(publicPart(before))) return undefined;
   if (content) out.upsert('comments', { id, target }, { root_id: rootColumn(change), place, content });
   else out.delete('comments', { id, target });
-  if (isVisible(before) && !isVisible(after)) out.retract(targetChannel(target), id);
-  out.publish(targetChannel(target), eventOf(change, tally));
+  publish(change, tally, out);
   return target;
 }
 

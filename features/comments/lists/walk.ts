@@ -17,12 +17,8 @@ const Position = Type.Object({
 });
 export type Position = Static<typeof Position>;
 
-export const cursorsOf = {
-  hot: defineCursors('hot', Position),
-  new: defineCursors('new', Position),
-  old: defineCursors('old', Position),
-  replies: defineCursors('replies', Position),
-};
+const cursors = defineCursors('comments', Position);
+export const cursorsOf = ({ target, order, rootId }: Omit<Walk, 'limit'>) => cursors.of(target, order, rootId);
 
 export const startWith = (head: readonly string[], hasRest = true): Position => ({
   head: head.join('.'),
@@ -64,6 +60,6 @@ export async function nextIds(sql: Sql, walk: Walk, position: Position) {
   const next: Position = { ...position, shownOfHead, after: last ? [last.place, last.id] : position.after };
   return {
     ids: [...ofHead, ...ofRest.map(({ id }) => id)],
-    nextCursor: !isPastHead || found.length > room ? cursorsOf[walk.order].write(next) : null,
+    nextCursor: !isPastHead || found.length > room ? cursorsOf(walk).write(next) : null,
   };
 }

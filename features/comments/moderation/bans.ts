@@ -22,7 +22,9 @@ import {
   toList,
   UserId,
 } from '../../common/index.ts';
+import { DAY_MS } from '../../limits/index.ts';
 import { STAFF } from '../../targets/index.ts';
+import { loadPeople, PersonSchema } from '../search/people.ts';
 import { followRules } from './followed.ts';
 
 export interface Ban {
@@ -66,12 +68,26 @@ export const banActor = defineActor({
 
 const endOf = (until: number | null) => (until === null ? null : isoTime(until));
 const IN_FORCE = 'from moderation_bans where (until is null or until > $1)';
+/** The list is kept until it changes, so it must not lose a ban to a clock that is ahead for a while. */
+const CLOCK_SLACK_MS = 30 * DAY_MS;
+
+/** `until` is undefined without a ban. */
+export const isInForce = (until: number | null | undefined, now: number): boolean =>
+  until === null || (until ?? 0) > now;
+
+export const BanSchema = Type.Object({
+  at: Time,
+  until: Nullable(Time),
+  by: Type.String(),
+  reason: Nullable(Type.String()),
+});
+export const showBan = ({ at, until, by, reason }: Ban) => ({ at: isoTime(at), until: endOf(until), by, reason });
 
 export const bans = followRules(
   'bans',
   (sql, now) =>
     sql.query<{ userId: string; until: number | null }>(`select user_id as "userId", until ${IN_FORCE} order by 1`, [
-      now,
+      now - CLOCK_SLACK_MS,
     ]),
   (rows) => new Map(rows.map(({ userId, until }) => [userId, until])),
 );
@@ -81,7 +97,7 @@ export const checkBan: Check = (event, { node, caller }) => {
   if ((event.payload as { liked?: boolean }).liked === false) return;
   return andThen(bans.get(node), (banned) => {
     const until = banned.get(caller.id);
-    if (until === undefined || (until !== null && until <= node.clock())) return;
+    if (until === undefined || !isInForce(until, node.clock())) return;
     throw new Problem(403, 'banned', until === null ? 'You are banned.' : `You are banned until ${isoTime(until)}.`);
   });
 };
@@ -90,6 +106,18 @@ const cursors = defineCursors('bans', Type.String());
 const ofUser = { path: '/v1/moderation/bans/:userId', allow: STAFF, params: Type.Object({ userId: UserId }) };
 
 export const banRoutes = [
+  defineRoute({
+    path: '/v1/me/ban',
+    summary: 'Tell whether you are banned, why, and until when',
+    allow: 'user',
+    response: Type.Object({ ban: Nullable(Type.Pick(BanSchema, ['until', 'reason'])) }),
+    async handle({ node, caller }) {
+      const ban = (await node.read(banActor.state, caller.id))?.ban;
+      return {
+        ban: ban && isInForce(ban.until, node.clock()) ? { until: endOf(ban.until), reason: ban.reason } : null,
+      };
+    },
+  }),
   defineWrite({
     ...ofUser,
     method: 'PUT',
@@ -114,15 +142,17 @@ export const banRoutes = [
     summary: 'List the bans in force',
     allow: STAFF,
     query: Type.Object(listQuery),
-    response: ListOf(
-      Type.Object({ userId: UserId, at: Time, until: Nullable(Time), by: UserId, reason: Nullable(Type.String()) }),
-    ),
+    response: ListOf(Type.Object({ userId: UserId, user: PersonSchema, ...BanSchema.properties })),
     async handle({ node, query: { limit, cursor } }) {
       const rows = await node.adminDb.query<Ban & { userId: string }>(
         `select user_id as "userId", at, until, by, reason ${IN_FORCE} and user_id > $2 order by user_id limit $3`,
         [node.clock(), cursors.read(cursor) ?? '', limit + 1],
       );
-      const shown = rows.map((row) => ({ ...row, at: isoTime(row.at), until: endOf(row.until) }));
+      const personOf = await loadPeople(
+        node.adminDb,
+        rows.map(({ userId }) => userId),
+      );
+      const shown = rows.map((row) => ({ userId: row.userId, user: personOf(row.userId), ...showBan(row) }));
       return toList(shown, limit, ({ userId }) => cursors.write(userId));
     },
   }),

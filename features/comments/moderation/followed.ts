@@ -1,12 +1,11 @@
 import { defineView, type NodeServices, type Page, type Sql } from '../../../index.ts';
 import { type Awaitable, andThen, perNode } from '../../common/index.ts';
-import { unlessAway } from '../unless-away.ts';
 
 const POLL_EVERY_MS = 1000;
 
 export const moderationChannel = (name: string): string => `moderation:${name}`;
 
-/** A whole table of rules, which each node keeps ready for use. Without the database, the last known ones apply. */
+/** A whole table of rules, which each node keeps ready for use. It outlasts the database until a change is announced. */
 export function followRules<Row, Ready>(
   name: string,
   load: (sql: Sql, now: number) => Promise<Row[]>,
@@ -19,14 +18,14 @@ export function followRules<Row, Ready>(
   });
   const knownOn = perNode(() => ({ etag: '', ready: prepare([]) }));
 
-  function adopt(node: NodeServices, page: Page<Row[]> | undefined): Ready {
+  function adopt(node: NodeServices, page: Page<Row[]>): Ready {
     const known = knownOn(node);
-    if (page && page.etag !== known.etag) Object.assign(known, { etag: page.etag, ready: prepare(page.value) });
+    if (page.etag !== known.etag) Object.assign(known, { etag: page.etag, ready: prepare(page.value) });
     return known.ready;
   }
 
   const get = (node: NodeServices): Awaitable<Ready> =>
-    andThen(unlessAway(node.views.get(view, name)), (page) => adopt(node, page));
+    andThen(node.views.get(view, name), (page) => adopt(node, page));
 
   return {
     get,

@@ -1,64 +1,11 @@
-// Moderators' tables. They are apart from the public lists, which their many indexes would slow down.
-import { type Change, defineProjection, type Output, type Source } from '../../../index.ts';
+// The tables of word lists, bans and the audit record.
+import { defineProjection, type Source } from '../../../index.ts';
 import type { AuditRecord } from '../../common/index.ts';
-import { isoTime } from '../../common/index.ts';
 import { targetActor } from '../../targets/index.ts';
-import { hashPartitions } from '../lists/tables.ts';
-import { toSearchVector } from '../search/filter.ts';
-import { needsReview, STATUSES, type StoredComment, timeOf } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
 import { banActor } from './bans.ts';
 import { moderationChannel } from './followed.ts';
 import { wordLists } from './words.ts';
-
-const STATUS_COUNTS = STATUSES.map((status) => `${status} bigint not null default 0`).join(', ');
-
-function applyComment({ key: id, before, after }: Change<StoredComment>, out: Output): void {
-  const { target, place, author } = (after ?? before) as StoredComment;
-  if (after) {
-    const found = { status: after.status, needs_review: needsReview(after), words: toSearchVector(after.text) };
-    out.upsert('comment_search', { id, target }, { author_id: author.id, place, ...found });
-  } else out.delete('comment_search', { id, target });
-
-  const differences = Object.fromEntries(
-    STATUSES.map((status) => [status, Number(after?.status === status) - Number(before?.status === status)]),
-  );
-  out.add('comment_days', { day: isoTime(timeOf(place)).slice(0, 10), target }, differences);
-}
-
-export const searchProjection = defineProjection({
-  name: 'comment-search',
-  tables: `
-    create table comment_search (
-      id text collate "C", target text collate "C", author_id text collate "C" not null, place bigint not null,
-      status text not null, needs_review boolean not null, words tsvector not null, primary key (id, target)
-    ) partition by hash (target);
-    ${hashPartitions('comment_search')}
-    create index on comment_search (place, id);
-    create index on comment_search (author_id, place, id);
-    create index on comment_search (target, place, id);
-    create index on comment_search (status, place, id) where status <> 'visible';
-    create index on comment_search (place, id) where needs_review;
-    create index on comment_search using gin (words);
-
-    create table comment_days (day date, target text collate "C", ${STATUS_COUNTS}, primary key (day, target));
-    create index on comment_days (target, day);
-
-    create table comment_reports (
-      comment_id text collate "C", user_id text collate "C", reason text not null, at bigint not null,
-      primary key (comment_id, user_id));
-    create index on comment_reports (comment_id, at, user_id)`,
-  sources: { comments: thread.collections.comments, reports: thread.collections.reports },
-  apply({ comments, reports }, out) {
-    for (const change of comments) applyComment(change, out);
-    for (const { before, after } of reports) {
-      const report = after ?? before;
-      const key = { comment_id: report?.commentId, user_id: report?.userId };
-      if (after) out.upsert('comment_reports', key, { reason: after.reason, at: after.at });
-      else out.delete('comment_reports', key);
-    }
-  },
-});
 
 export const rulesProjection = defineProjection({
   name: 'moderation-rules',

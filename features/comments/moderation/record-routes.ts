@@ -1,5 +1,5 @@
 // The record of who did what, and statistics.
-import { defineRoute, type Static, Type } from '../../../index.ts';
+import { defineRoute, readSource, type Static, Type } from '../../../index.ts';
 import {
   defineCursors,
   isoTime,
@@ -13,8 +13,11 @@ import {
   Whole,
 } from '../../common/index.ts';
 import { STAFF } from '../../targets/index.ts';
+import { entryKeys } from '../lookup.ts';
+import { loadPeople, PersonSchema } from '../search/people.ts';
 import { CommentId } from '../shape.ts';
 import { STATUSES } from '../thread/stored.ts';
+import { thread } from '../thread/thread.ts';
 
 const Text = Nullable(Type.String());
 const Audited = Type.Object({
@@ -27,6 +30,11 @@ const Audited = Type.Object({
   userId: Text,
   reason: Text,
   details: Type.Unknown(),
+});
+const About = Type.Object({
+  byName: Text,
+  user: Nullable(PersonSchema),
+  comment: Nullable(Type.Object({ text: Text, status: Type.Enum(STATUSES) }, { description: 'As it is now.' })),
 });
 const auditCursors = defineCursors('audit', Type.Tuple([Whole, Type.String()]));
 
@@ -41,18 +49,34 @@ const auditRoute = defineRoute({
     userId: Type.Optional(UserId),
     ...listQuery,
   }),
-  response: ListOf(Audited),
+  response: ListOf(Type.Object({ ...Audited.properties, ...About.properties })),
   async handle({ node, query: { by, target, commentId, userId, limit, cursor } }) {
+    const cursors = auditCursors.of(by, target, commentId, userId);
     const rows = await node.adminDb.query<Omit<Static<typeof Audited>, 'at'> & { at: number }>(
       `select id, at, by, action, target, comment_id as "commentId", user_id as "userId", reason, details
        from moderation_audit
        where ($1::text is null or by = $1) and ($2::text is null or target = $2)
          and ($3::text is null or comment_id = $3) and ($4::text is null or user_id = $4) and (at, id) < ($5, $6)
        order by at desc, id desc limit $7`,
-      [by, target, commentId, userId, ...(auditCursors.read(cursor) ?? [Number.MAX_SAFE_INTEGER, '']), limit + 1],
+      [by, target, commentId, userId, ...(cursors.read(cursor) ?? [Number.MAX_SAFE_INTEGER, '']), limit + 1],
     );
-    const list = toList(rows, limit, ({ at, id }) => auditCursors.write([at, id]));
-    return { ...list, items: list.items.map((row) => ({ ...row, at: isoTime(row.at) })) };
+    const list = toList(rows, limit, ({ at, id }) => cursors.write([at, id]));
+    const personOf = await loadPeople(
+      node.adminDb,
+      rows.flatMap((row) => [row.by, row.userId ?? row.by]),
+    );
+    const comments = await readSource(
+      node.adminDb,
+      thread.collections.comments,
+      entryKeys(rows.map((row) => row.commentId ?? '')),
+    );
+    const items = list.items.map((row, index) => {
+      const stored = comments[index];
+      const comment = stored ? { text: stored.status === 'deleted' ? null : stored.text, status: stored.status } : null;
+      const user = row.userId === null ? null : personOf(row.userId);
+      return { ...row, at: isoTime(row.at), byName: personOf(row.by).name, user, comment };
+    });
+    return { ...list, items };
   },
 });
 
@@ -81,9 +105,9 @@ export const recordRoutes = [
       const rows = await node.adminDb.query<Static<typeof DayCounts>>(
         `select day::text, ${SUMS} and ($3::text is null or target = $3) and day < $4::date
          group by comment_days.day order by comment_days.day desc limit $5`,
-        [from, to, target, dayCursors.read(cursor) ?? 'infinity', limit + 1],
+        [from, to, target, dayCursors.of(target, from, to).read(cursor) ?? 'infinity', limit + 1],
       );
-      return toList(rows, limit, ({ day }) => dayCursors.write(day));
+      return toList(rows, limit, ({ day }) => dayCursors.of(target, from, to).write(day));
     },
   }),
   defineRoute({
@@ -96,9 +120,9 @@ export const recordRoutes = [
       const rows = await node.adminDb.query<Static<typeof TargetCounts>>(
         `select target, ${SUMS} group by target having (${TOTAL}, target) < ($3, $4)
          order by total desc, target desc limit $5`,
-        [from, to, ...(targetCursors.read(cursor) ?? [Number.MAX_SAFE_INTEGER, '']), limit + 1],
+        [from, to, ...(targetCursors.of(from, to).read(cursor) ?? [Number.MAX_SAFE_INTEGER, '']), limit + 1],
       );
-      return toList(rows, limit, ({ total, target }) => targetCursors.write([total, target]));
+      return toList(rows, limit, ({ total, target }) => targetCursors.of(from, to).write([total, target]));
     },
   }),
 ];

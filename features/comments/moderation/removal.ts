@@ -1,18 +1,18 @@
 // Bulk removal: an actor that searches a page at a time, so a restart loses nothing and a large one floods nothing.
 import {
   collection,
-  type Database,
   defineActor,
   defineEffect,
   defineRoute,
   defineWrite,
   problem,
   rootIdOf,
+  type Sql,
   Type,
 } from '../../../index.ts';
 import { type AuditRecord, audit, isoTime, Reason } from '../../common/index.ts';
 import { STAFF } from '../../targets/index.ts';
-import { checkFilter, type Filter, SearchFields, searchPage } from '../search/filter.ts';
+import { checkFilter, type Filter, SearchFields, searchCursors, searchPage } from '../search/filter.ts';
 import { thread } from '../thread/thread.ts';
 
 const REMOVAL = 'removal';
@@ -32,14 +32,19 @@ interface Removal {
   matchCount: number;
 }
 
-export function createRemovals() {
-  let db: Database;
+export function createRemovals(workersDb: () => Sql) {
   const search = defineEffect({
     timeoutMs: 60_000,
     retries: 10,
     concurrency: 1,
     run: ({ filter, cursor }: { filter: Filter; cursor?: string }) =>
-      searchPage(db, { ...filter, statuses: ['visible', 'held'] }, 'asc', { limit: PAGE_SIZE, cursor }),
+      searchPage(
+        workersDb(),
+        { ...filter, statuses: ['visible', 'held'] },
+        'asc',
+        { limit: PAGE_SIZE, cursor },
+        searchCursors,
+      ),
   });
 
   const actor = defineActor({
@@ -110,9 +115,5 @@ export function createRemovals() {
     }),
   ];
 
-  function startWorker(worker: { db: Database }): void {
-    db = worker.db;
-  }
-
-  return { actor, routes, startWorker };
+  return { actor, routes };
 }

@@ -1,10 +1,12 @@
 import { defineRoute, defineWrite, type NodeServices, Type } from '../../../index.ts';
 import {
   defineCursors,
+  isGuestId,
   isoTime,
   type List,
   ListOf,
   listQuery,
+  Nullable,
   Reason,
   Time,
   toList,
@@ -12,29 +14,39 @@ import {
   Whole,
 } from '../../common/index.ts';
 import { STAFF } from '../../targets/index.ts';
-import { loadWhole, threadOf } from '../lookup.ts';
+import { loadWhole, noSuchComment, threadOf } from '../lookup.ts';
 import { checkFilter, SearchFields, searchPage } from '../search/filter.ts';
 import { CommentParams, CommentSchema } from '../shape.ts';
 import { HOLDS, STATUSES } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
 
-const Reviewed = ListOf(
-  Type.Object({
-    ...CommentSchema.properties,
-    holds: Type.Array(Type.Enum(HOLDS)),
-    reportCount: Type.Integer(),
-    editCount: Type.Integer(),
-  }),
-);
+const { id, author, text, status } = CommentSchema.properties;
+const ReviewedComment = Type.Object({
+  ...CommentSchema.properties,
+  holds: Type.Array(Type.Enum(HOLDS)),
+  reportCount: Type.Integer(),
+  editCount: Type.Integer(),
+  isByGuest: Type.Boolean(),
+  parent: Nullable(Type.Object({ id, author, text, status })),
+});
+const Reviewed = ListOf(ReviewedComment);
 
 async function forReview(node: NodeServices, { items, nextCursor }: List<string>) {
   const whole = await loadWhole(node.adminDb, items);
+  const parents = await loadWhole(
+    node.adminDb,
+    whole.flatMap(({ comment }) => comment.parentId ?? []),
+  );
+  function parentOf(parentId: string | null) {
+    const parent = parents.find(({ comment }) => comment.id === parentId)?.comment;
+    if (!parent) return null;
+    const { id, author, text, status } = parent;
+    return status === 'deleted' ? { id, author: null, text: null, status } : { id, author, text, status };
+  }
   return {
-    items: whole.map(({ comment, stored: { holds, reportCount, editCount } }) => ({
+    items: whole.map(({ comment, stored: { holds, reportCount, editCount, author, parentId } }) => ({
       ...comment,
-      holds,
-      reportCount,
-      editCount,
+      ...{ holds, reportCount, editCount, isByGuest: isGuestId(author.id), parent: parentOf(parentId) },
     })),
     nextCursor,
   };
@@ -75,10 +87,23 @@ export const reviewRoutes = [
     allow: STAFF,
     query: Type.Object({ ...SearchFields.properties, status: Type.Optional(Type.Enum(STATUSES)), ...listQuery }),
     response: Reviewed,
-    async handle({ node, query }) {
-      checkFilter('query', query);
-      const filter = { ...query, statuses: query.status && [query.status] };
-      return forReview(node, await searchPage(node.adminDb, filter, 'desc', query));
+    async handle({ node, query: { status, limit, cursor, ...given } }) {
+      checkFilter('query', given);
+      const filter = { ...given, statuses: status && [status] };
+      return forReview(node, await searchPage(node.adminDb, filter, 'desc', { limit, cursor }));
+    },
+  }),
+  defineRoute({
+    path: '/v1/moderation/comments/:id',
+    summary: 'Get a comment of any status, under any target',
+    allow: STAFF,
+    params: CommentParams,
+    response: ReviewedComment,
+    async handle({ node, params }) {
+      threadOf(node, params.id);
+      const [comment] = (await forReview(node, { items: [params.id], nextCursor: null })).items;
+      if (!comment) throw noSuchComment();
+      return comment;
     },
   }),
   defineRoute({
@@ -93,9 +118,9 @@ export const reviewRoutes = [
       const rows = await node.adminDb.query<{ userId: string; reason: string; at: number }>(
         `select user_id as "userId", reason, at from comment_reports
          where comment_id = $1 and (at, user_id) > ($2, $3) order by at, user_id limit $4`,
-        [params.id, ...(reportCursors.read(cursor) ?? [0, '']), limit + 1],
+        [params.id, ...(reportCursors.of(params.id).read(cursor) ?? [0, '']), limit + 1],
       );
-      const list = toList(rows, limit, ({ at, userId }) => reportCursors.write([at, userId]));
+      const list = toList(rows, limit, ({ at, userId }) => reportCursors.of(params.id).write([at, userId]));
       return { ...list, items: list.items.map((row) => ({ ...row, at: isoTime(row.at) })) };
     },
   }),

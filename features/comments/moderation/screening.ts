@@ -1,7 +1,19 @@
-// The outside check. It is an actor of its own, so that a thread is the same whatever the config.
-import { defineActor, defineEffect, FinalError, rootIdOf, type Static, signedHeaders } from '../../../index.ts';
+// The outside check, and checks that are made late. An actor of its own, so that a thread is the same whatever the config.
+import {
+  defineActor,
+  defineBatchedEffect,
+  defineEffect,
+  type EffectRequest,
+  FinalError,
+  rootIdOf,
+  type Sql,
+  type Static,
+  signedHeaders,
+} from '../../../index.ts';
 import { screeningAddress, threadAddress } from '../thread/addresses.ts';
 import type { ModerationSettings } from './settings.ts';
+import { type Unvetted, vet } from './vetting.ts';
+import { loadWordChanges, prepareWords } from './words.ts';
 
 type Screened = Static<typeof screeningAddress.schemas.screen>;
 const VERDICTS = ['allow', 'review', 'block'] as const;
@@ -28,16 +40,39 @@ const askEffect = (check: ModerationSettings['check']) =>
     },
   });
 
+/** Thousands may wait after an outage, so they share one reading of the word lists. */
+const vetEffect = (moderation: ModerationSettings, workersDb: () => Sql) =>
+  defineBatchedEffect({
+    batchSize: 100,
+    retries: 15,
+    timeoutMs: 60_000,
+    concurrency: 2,
+    async run(requests: EffectRequest<Unvetted>[]) {
+      const { matcher } = prepareWords(moderation, await loadWordChanges(workersDb()));
+      return Promise.all(requests.map(({ input }) => vet(workersDb(), matcher, input)));
+    },
+  });
+
 /** Keyed by the comment's id. It stores nothing. */
-export const createScreening = (check: ModerationSettings['check']) =>
+export const createScreening = (moderation: ModerationSettings, workersDb: () => Sql) =>
   defineActor({
     name: screeningAddress.name,
+    version: 2,
+    upgrades: { 2: {} },
     messages: {
       screen: { schema: screeningAddress.schemas.screen, handle: (context, comment) => context.start('ask', comment) },
+      vet: { schema: screeningAddress.schemas.vet, handle: (context, comment) => context.start('vet', comment) },
     },
     effects: {
+      vet: {
+        call: vetEffect(moderation, workersDb),
+        done: (context, finding, { id }) =>
+          context.send(threadAddress, rootIdOf(id), 'verdict', { id, hold: 'target', ...finding }),
+        failed: (context, _, { id }) =>
+          context.send(threadAddress, rootIdOf(id), 'verdict', { id, hold: 'target', verdict: 'unknown' }),
+      },
       ask: {
-        call: askEffect(check),
+        call: askEffect(moderation.check),
         done: (context, verdict, { id, editCount }) =>
           context.send(threadAddress, rootIdOf(id), 'verdict', { id, editCount, hold: 'checking', verdict }),
         failed: (context, _, { id, editCount }) =>

@@ -1,7 +1,9 @@
 // Word lists: those of the config, with what moderators have added and removed since.
+
 import { hash } from 'node:crypto';
+import type { Sql } from '../../../index.ts';
 import { collection, defineActor, defineRoute, defineWrite, problem, type Route, Type } from '../../../index.ts';
-import { type AuditRecord, audit, tokenize } from '../../common/index.ts';
+import { type AuditRecord, audit, isBlank, tokenize } from '../../common/index.ts';
 import { STAFF } from '../../targets/index.ts';
 import { followRules } from './followed.ts';
 import { type ModerationSettings, wordListFields } from './settings.ts';
@@ -20,8 +22,8 @@ export interface WordChange {
 const SomeWords = Type.Optional(Type.Object(wordListFields));
 const Changes = Type.Object({ add: SomeWords, remove: SomeWords });
 
-/** Spellings that match the same texts are one entry. */
-const entryKey = (list: WordList, word: string) => `${list}/${hash('sha1', tokenize(word).join(' '), 'base64url')}`;
+/** Spellings that match the same texts are one entry. Keys without the ~ were made under an earlier way of folding. */
+const entryKey = (list: WordList, word: string) => `${list}/~${hash('sha1', tokenize(word).join(' '), 'base64url')}`;
 
 export const wordLists = defineActor({
   name: 'word-lists',
@@ -48,19 +50,23 @@ function merge(configured: ModerationSettings, changes: readonly WordChange[]): 
   );
   const latest = [...new Map([...fromConfig, ...changes].map((one) => [entryKey(one.list, one.word), one])).values()];
   const wordsOf = (name: WordList) =>
-    latest.filter(({ list, isListed }) => isListed && list === name).map(({ word }) => word);
+    latest.filter(({ list, word, isListed }) => isListed && list === name && !isBlank(word)).map(({ word }) => word);
   return { block: wordsOf('block'), review: wordsOf('review'), allow: wordsOf('allow') };
 }
 
-export const followWords = (configured: ModerationSettings) =>
-  followRules(
-    'words',
-    (sql) => sql.query<WordChange>('select list, word, is_listed as "isListed" from moderation_words order by key'),
-    (changes) => {
-      const lists = merge(configured, changes);
-      return { lists, matcher: new WordMatcher(lists) };
-    },
+/** Where two entries now mean one word, the later in this order holds. */
+export const loadWordChanges = (sql: Sql) =>
+  sql.query<WordChange>(
+    `select list, word, is_listed as "isListed" from moderation_words order by key like '%/~%', is_listed, key`,
   );
+
+export function prepareWords(configured: ModerationSettings, changes: readonly WordChange[]) {
+  const lists = merge(configured, changes);
+  return { lists, matcher: new WordMatcher(lists) };
+}
+
+export const followWords = (configured: ModerationSettings) =>
+  followRules('words', loadWordChanges, (changes) => prepareWords(configured, changes));
 export type FollowedWords = ReturnType<typeof followWords>;
 
 export const wordRoutes = (words: FollowedWords): Route[] => [

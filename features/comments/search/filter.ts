@@ -1,17 +1,9 @@
-// Finding comments of any status. Words are cut here and not by Postgres, whose parser cannot split Chinese.
+// Finding comments of any status, for moderators and for their own authors.
+
 import { problem, type Sql, type Static, Type } from '../../../index.ts';
-import {
-  defineCursors,
-  type List,
-  TargetId,
-  Time,
-  tokenize,
-  toList,
-  UserId,
-  UserText,
-  Whole,
-} from '../../common/index.ts';
+import { defineCursors, type List, TargetId, Time, toList, UserId, UserText, Whole } from '../../common/index.ts';
 import { PLACES_PER_MS } from '../thread/stored.ts';
+import { toSearchQuery } from './lexemes.ts';
 
 export const SearchFields = Type.Object({
   q: Type.Optional(UserText(200)),
@@ -26,21 +18,6 @@ export interface Filter extends Static<typeof SearchFields> {
   needsReview?: boolean;
 }
 
-const quote = (token: string) => `'${token.replaceAll(/['\\]/g, '$&$&')}'`;
-
-export const toSearchVector = (text: string): string =>
-  tokenize(text)
-    .map((token, index) => `${quote(token)}:${index + 1}`)
-    .join(' ');
-
-/** Every term must be there, each with its tokens side by side. */
-const toSearchQuery = (terms: string): string =>
-  terms
-    .split(/\s+/)
-    .map((term) => tokenize(term).map(quote).join(' <-> '))
-    .filter(Boolean)
-    .join(' & ');
-
 /** Refuses what fits the schema but names no time or no word. */
 export function checkFilter(part: string, { q, from, to }: Filter): void {
   const refuse = (name: string, what: string) => {
@@ -51,7 +28,7 @@ export function checkFilter(part: string, { q, from, to }: Filter): void {
     if (time !== undefined && Number.isNaN(Date.parse(time))) refuse(name, 'must not be a leap second');
 }
 
-const cursors = defineCursors('search', Type.Tuple([Whole, Type.String()]));
+export const searchCursors = defineCursors('search', Type.Tuple([Whole, Type.String()]));
 const placeOf = (time: string | undefined) => time && Date.parse(time) * PLACES_PER_MS;
 
 /** Ids, in order of time. */
@@ -60,6 +37,7 @@ export async function searchPage(
   filter: Filter,
   direction: 'asc' | 'desc',
   { limit, cursor }: { limit: number; cursor?: string },
+  cursors = searchCursors.of(filter, direction),
 ): Promise<List<string>> {
   const params: unknown[] = [];
   const param = (value: unknown) => `$${params.push(value)}`;

@@ -1,6 +1,8 @@
 // Threads and the actors that judge their comments send to each other, so each knows the other by name alone.
+
 import { Type } from '../../../index.ts';
-import { PASSING_HOLDS } from './stored.ts';
+import { Extras } from '../extras.ts';
+import { PASSING_HOLDS, REVIEW_HOLDS } from './stored.ts';
 
 export const threadAddress = {
   name: 'thread',
@@ -11,6 +13,10 @@ export const threadAddress = {
       verdict: Type.Enum(['allow', 'review', 'block', 'unknown']),
       /** Which text was judged, if the verdict depends on it. */
       editCount: Type.Optional(Type.Integer()),
+      /** Holds that take the place of the one that ends. */
+      holds: Type.Optional(Type.Array(Type.Enum(REVIEW_HOLDS))),
+      /** Why it is blocked. */
+      reason: Type.Optional(Type.String()),
     }),
   },
 };
@@ -24,7 +30,9 @@ export const screeningAddress = {
       parentId: Type.Union([Type.String(), Type.Null()]),
       authorId: Type.String(),
       text: Type.String(),
+      ...Extras.properties,
       editCount: Type.Integer(),
     }),
+    vet: Type.Object({ id: Type.String(), isGranted: Type.Boolean(), isStaff: Type.Optional(Type.Boolean()) }),
   },
 };

@@ -1,6 +1,8 @@
 // Comments and likes from another system. They keep their times and statuses, and nobody is told of them.
+
 import { type Static, Type } from '../../../index.ts';
 import { Marks, Nullable, sendReceipt, TargetId, Ticket } from '../../common/index.ts';
+import { Extras, extrasOf } from '../extras.ts';
 import { saveComment } from './save.ts';
 import { PLACES_PER_MS, STATUSES, type StoredComment, type ThreadContext, timeOf, userKey } from './stored.ts';
 
@@ -12,6 +14,7 @@ const Imported = Type.Object({
   parentId: Text,
   author: Type.Object({ id: Type.String(), name: Text, picture: Text }),
   text: Type.String(),
+  ...Extras.properties,
   status: Type.Enum(STATUSES),
   place: Type.Integer(),
   editedAt: Nullable(Type.Integer()),
@@ -33,7 +36,7 @@ function add(context: ThreadContext, given: Static<typeof Imported>, parent: Sto
   const content =
     status === 'deleted'
       ? { text: '', author: { id: author.id, name: null, picture: null }, replyTo: null }
-      : { text, author, replyTo: parent?.status === 'visible' ? parent.author : null };
+      : { text, ...extrasOf(given), author, replyTo: parent?.status === 'visible' ? parent.author : null };
   saveComment(context, id, {
     target,
     parentId,

@@ -1,6 +1,9 @@
 // Every change of a comment goes through here, which keeps its tally and its root's in step.
-import { findMentions } from '../../common/index.ts';
+
+import { crc32 } from 'node:zlib';
+import { findMentions, MAX_MENTIONS } from '../../common/index.ts';
 import { targetActor } from '../../targets/index.ts';
+import type { Extras } from '../extras.ts';
 import { type StoredComment, stampsOf, type Tally, type ThreadContext } from './stored.ts';
 
 export const refuseMissing = (context: ThreadContext): never =>
@@ -11,7 +14,7 @@ export const findComment = (context: ThreadContext, id: string): StoredComment =
 
 /**
  * Its author may reply to or like a held comment, as they cannot know at its 202 that it will be held. Anyone may if
- * it waits only because the database was slow, since the answer may sit in the same backlog.
+ * it waits only because its checks could not be made, since the answer may sit in the same backlog.
  */
 export function checkMayAnswer(context: ThreadContext, { status, author, holds }: StoredComment): void {
   const isOnItsWay = author.id === context.caller.id || holds.every((hold) => hold === 'target');
@@ -26,6 +29,45 @@ function announce(context: ThreadContext, commentId: string, comment: StoredComm
   const hasListener = replyTo ? replyTo.id !== author.id : !stampsOf(context).isOwnerless;
   if (!hasListener && mentions.length === 0) return;
   context.send(targetActor, target, 'announce', { commentId, by: author.id, replyToId: replyTo?.id, mentions });
+}
+
+export const checksumsOf = (userIds: string[]): number[] => userIds.map((id) => crc32(id));
+
+/** Edits may add mentions until the comment has had its ten. */
+function announceEdit(context: ThreadContext, commentId: string, comment: StoredComment, known: number[]): void {
+  const added = findMentions(comment.text).filter((id) => !known.includes(crc32(id)));
+  const mentions = added.slice(0, MAX_MENTIONS - known.length);
+  if (mentions.length === 0) return;
+  comment.mentioned = [...known, ...checksumsOf(mentions)];
+  context.send(targetActor, comment.target, 'announce', { commentId, by: comment.author.id, mentions, isEdit: true });
+}
+
+/** Tells the backend which files the comment no longer needs. Nobody may subscribe to the channel: it is for webhooks. */
+export function releaseFiles(
+  context: ThreadContext,
+  commentId: string,
+  before: StoredComment,
+  kept: Extras = {},
+): void {
+  const urls = new Set(before.attachments?.map(({ url }) => url));
+  for (const { url } of kept.attachments ?? []) urls.delete(url);
+  if (urls.size === 0) return;
+  const { target, author } = before;
+  context.publish('attachments:removed', {
+    kind: 'attachments.removed',
+    commentId,
+    target,
+    authorId: author.id,
+    urls: [...urls],
+  });
+}
+
+/** Leaves nothing that its author wrote. */
+export function deleteComment(context: ThreadContext, id: string, comment: StoredComment, authorId: string): void {
+  const { attachments: _, data: __, mentioned: ___, ...rest } = comment;
+  const emptied = { text: '', author: { id: authorId, name: null, picture: null }, replyTo: null };
+  releaseFiles(context, id, comment);
+  saveComment(context, id, { ...rest, ...emptied, holds: [], reportCount: 0, status: 'deleted' });
 }
 
 function countReply(context: ThreadContext, difference: number): void {
@@ -47,6 +89,11 @@ export function saveComment(context: ThreadContext, id: string, comment: StoredC
   comment.isListed = isListed;
   if (wasVisible && !isVisible) comment.withdrawals++;
   if (isVisible && !comment.isAnnounced) announce(context, id, comment);
+  if (isVisible && comment.mentioned) announceEdit(context, id, comment, comment.mentioned);
+  if (isVisible && !wasVisible && comment.parentId !== null) {
+    const isOrphan = tallies.get(comment.parentId)?.status !== 'visible';
+    if (isOrphan || comment.isOrphan) comment.isOrphan = isOrphan;
+  }
   comments.set(id, comment);
   tallies.set(id, { likes: 0, replies: 0, ...before, target, place, status, isListed });
   if (id !== context.key && isVisible !== wasVisible) countReply(context, isVisible ? 1 : -1);

@@ -1,14 +1,16 @@
 // What a thread keeps. A change to these shapes needs a new version of the actor, with an upgrade.
+
 import { type ActorContext, collection, rootIdOf } from '../../../index.ts';
 import type { AuditRecord } from '../../common/index.ts';
 import type { LikeNews } from '../../notifications/index.ts';
+import type { Extras } from '../extras.ts';
 
 export const STATUSES = ['visible', 'held', 'hidden', 'deleted'] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** A moderator must lift these. */
-export const REVIEW_HOLDS = ['words', 'approval', 'flagged', 'unchecked'] as const;
-/** These end by themselves: the outside check answers, the target's rate allows, the target's state becomes known. */
+export const REVIEW_HOLDS = ['words', 'approval', 'picture', 'flagged', 'unchecked'] as const;
+/** These end by themselves: the outside check answers, the target's rate allows, the skipped checks are made. */
 export const PASSING_HOLDS = ['checking', 'rate', 'target'] as const;
 export const HOLDS = [...REVIEW_HOLDS, ...PASSING_HOLDS] as const;
 export type Hold = (typeof HOLDS)[number];
@@ -21,7 +23,7 @@ export interface Person {
 }
 
 /** A deleted comment stays, without its text, so that its id is never created again. */
-export interface StoredComment {
+export interface StoredComment extends Extras {
   target: string;
   parentId: string | null;
   author: Person;
@@ -42,6 +44,10 @@ export interface StoredComment {
   decisionCount?: number;
   /** Its notices go out once, when it is first visible. */
   isAnnounced: boolean;
+  /** Checksums of the ids that it has mentioned, from the first edit that mentions anyone. */
+  mentioned?: number[];
+  /** Its parent was not visible when it last became visible itself. */
+  isOrphan?: boolean;
 }
 
 /** All that a like reads and changes, apart from the liker's own entry. */
@@ -65,6 +71,7 @@ export interface Report {
   at: number;
   /** The comment's at the time. It is in `reportCount` while the two are equal. */
   decisionCount?: number;
+  editCount?: number;
 }
 
 export interface ThreadState {
@@ -91,6 +98,8 @@ export interface Stamps {
   releaseAt?: number;
   /** With the hold `target`: whether the token would open the target if it turns out to be restricted. */
   isGranted?: boolean;
+  /** With the hold `target`. */
+  isStaff?: boolean;
   isOwnerless?: boolean;
   isRestricted?: boolean;
   /** The caller owns the target, or is staff. */

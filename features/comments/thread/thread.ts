@@ -11,6 +11,8 @@ const OfComment = Type.Object({ id: Type.String() });
 /** A root comment and its replies, keyed by the root's id. */
 export const thread = defineActor({
   name: threadAddress.name,
+  version: 2,
+  upgrades: { 2: {} },
   state: (): ThreadState => ({ target: '', lastPlace: 0 }),
   collections: threadCollections,
   messages: {

@@ -1,13 +1,15 @@
 // Reads the whole file onto disk and sorts it, so that parents come first and a broken file sends nothing.
 
 import { keyProblem } from '../../../index.ts';
+import { isBlank } from '../../common/index.ts';
 import { TURN_COUNT } from '../bounds.ts';
 import type { Kind } from '../records.ts';
 import type { Arranged, Entry, Page, ReadComment } from './entries.ts';
+import { htmlToText } from './html.ts';
 import type { Report } from './report.ts';
 import type { Scratch } from './scratch.ts';
 import { type TargetOptions, targetOf } from './targets.ts';
-import { htmlToText, splitText, usable } from './values.ts';
+import { splitText, usable } from './values.ts';
 
 const MAX_TEXT_LENGTH = 1_000_000;
 const MAX_ID_BYTES = 2000;
@@ -61,15 +63,16 @@ export class Arranger {
     if ([id, comment.parentId ?? id].some((one) => keyProblem(one, MAX_ID_BYTES))) return 'it has no valid id';
     const page = 'page' in on ? this.#scratch.get<Page>(['page', on.page]) : { line, isPublic: true, ...on };
     if (!page) return 'its page is not in the file';
-    const target = 'target' in on ? on.target : targetOf(page, this.#options);
+    const target = 'target' in on ? on.target : await targetOf(page, this.#options, this.#scratch);
     if (!target) return 'its page has no link or id that can be a target';
     const text = this.#textOf(comment);
     if (text === undefined) return 'its text is too long, or its HTML too deeply nested';
 
     const warn = (reason: string) => this.#report.warn(line, reason);
     let { status } = comment;
+    const extras = status === 'deleted' ? undefined : comment.extras;
     if (comment.warning) warn(comment.warning);
-    if (status !== 'deleted' && !/\S/.test(text)) {
+    if (status !== 'deleted' && isBlank(text) && !extras) {
       status = 'deleted';
       warn('it has no text, so it comes in as deleted');
     } else if (!page.isPublic && (status === 'visible' || status === 'held')) {
@@ -84,7 +87,7 @@ export class Arranger {
     if (isLooped) warn('it is its own ancestor, so it comes in as a root');
     const parentId = isLooped ? undefined : comment.parentId;
     for (const [index, piece] of pieces.entries()) {
-      const names = index === 0 ? { id, parentId } : { id: `${id}\x01${index}`, parentId: id };
+      const names = index === 0 ? { id, parentId, ...extras } : { id: `${id}\x01${index}`, parentId: id };
       const times = { createdAt, editedAt, turn: Math.min(turn + index, TURN_COUNT - 1) };
       await this.#scratch.set(['comments', root, sortable(depth), id, sortable(index)], {
         line,

@@ -28,6 +28,7 @@ export interface ReadComment extends Omit<CommentRecord, 'target' | 'turn'> {
   line: number;
   on: { target: string } | { link: string } | { page: string };
   isHtml: boolean;
+  extras?: Pick<CommentRecord, 'attachments' | 'data'>;
   warning?: string;
 }
 

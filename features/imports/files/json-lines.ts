@@ -1,17 +1,23 @@
 // The adopter writes this file and can correct it, so a bad line stops the import.
-import { keyProblem } from '../../../index.ts';
+import { closed, compileCheck, findFault, keyProblem, type Static } from '../../../index.ts';
+import { GivenExtras } from '../../comments/index.ts';
 import { BrokenFile, type Entry } from './entries.ts';
 import { parseTime, shortName } from './values.ts';
 
 const MAX_LINE_LENGTH = 8 * 2 ** 20;
 const ONE_A_LINE = 'Write one JSON object on each line.';
 const FIELDS = {
-  comment: 'id target link parentId authorId authorName authorPicture text html status createdAt editedAt',
+  comment:
+    'id target link parentId authorId authorName authorPicture text html attachments data status createdAt editedAt',
   like: 'userId commentId target createdAt',
   follow: 'userId followedId createdAt',
 };
 const STATUSES = ['visible', 'held', 'hidden', 'deleted'] as const;
 const DROPPED = /^(author|user)?(email|ip)(address)?$/;
+
+/** With the longest text, a record must still fit a batch. */
+const MAX_EXTRAS_BYTES = 16 * 1024;
+const checkExtras = compileCheck(closed(GivenExtras));
 
 const plain = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
 const KNOWN = new Map(Object.entries(FIELDS).map(([type, names]) => [type, `type ${names}`.split(' ').map(plain)]));
@@ -68,6 +74,19 @@ class Line {
     );
   }
 
+  /** The server checks them against its config. */
+  extras(): Static<typeof GivenExtras> | undefined {
+    const given = ['attachments', 'data'].map((name) => [name, this.#values.get(name)]);
+    const filled = given.filter(([, value]) => value !== undefined && !['[]', '{}'].includes(JSON.stringify(value)));
+    if (filled.length === 0) return undefined;
+    const extras = Object.fromEntries(filled);
+    const fault = findFault(extras) ?? checkExtras(extras);
+    if (fault) this.refuse(`${fault.path.slice(1)} ${fault.problem}`);
+    return Buffer.byteLength(JSON.stringify(extras)) <= MAX_EXTRAS_BYTES
+      ? extras
+      : this.refuse('attachments and data are too long');
+  }
+
   /** The name of the one that it has. */
   either(first: string, second: string): string {
     const [name, other] = [first, second].filter((one) => this.#values.has(plain(one)));
@@ -78,7 +97,9 @@ class Line {
 function readComment(line: Line): Entry {
   const given = line.text('status')?.trim().toLowerCase() || 'visible';
   const status = STATUSES.find((one) => one === given) ?? line.refuse(`status must be one of ${STATUSES.join(', ')}`);
-  const body = status === 'deleted' ? undefined : line.either('text', 'html');
+  const extras = line.extras();
+  const isTextless = status === 'deleted' || (extras && (line.text('text') ?? line.text('html')) === undefined);
+  const body = isTextless ? undefined : line.either('text', 'html');
   const isLinked = line.either('target', 'link') === 'link';
   return {
     kind: 'comments',
@@ -94,6 +115,7 @@ function readComment(line: Line): Entry {
     },
     text: (body && line.text(body)) ?? '',
     isHtml: body === 'html',
+    extras,
     status,
     createdAt: line.time('createdAt'),
     editedAt: line.optionalKey('editedAt') === undefined ? undefined : line.time('editedAt'),

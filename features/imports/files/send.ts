@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem, StartupError } from '../../../index.ts';
 import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../bounds.ts';
 import type { Batch, Kind, Result } from '../records.ts';
-import type { Arranged } from './entries.ts';
+import { type Arranged, BrokenFile } from './entries.ts';
 
 const BATCHES_AT_ONCE = 8;
 /** Past this share of its room, a batch ends with the group that it is in. */
@@ -37,10 +37,14 @@ async function apply(post: Post, kind: Kind, batch: Batch, items: Arranged[]): P
   for (let isSent = false; performance.now() < deadline; ) {
     try {
       const results = await post(kind, { ...batch, isSent, records });
-      if (!results.includes('pending')) return results;
+      if (batch.isCheck || !results.includes('pending')) return results;
       isSent = true;
       cause = 'See `hubbub status` and `hubbub dead-letters list`.';
     } catch (error) {
+      const [, index, fault] =
+        (error instanceof Problem && /^body\.records\[(\d+)\]\.(.*)\.$/s.exec(error.message)) || [];
+      if (batch.isCheck && fault)
+        throw new BrokenFile(items[Number(index)]?.line ?? 0, fault, 'Correct it, or the config.');
       if (!(error instanceof StartupError || (error instanceof Problem && error.status === 503))) throw error;
       if (error.message !== cause) console.error(`Waiting for the server: ${error.message}`);
       cause = error.message;
@@ -75,4 +79,13 @@ export async function send(
     if (sending.push(applied) >= BATCHES_AT_ONCE) await sending.shift();
   }
   await Promise.all(sending);
+}
+
+/** Has the server look at every comment first, since a reply or a like would go to whichever comment has its id. */
+export function checkComments(post: Post, batch: Batch, items: AsyncIterable<Arranged>): Promise<void> {
+  return send(post, 'comments', { ...batch, isCheck: true }, items, ({ line }, result) => {
+    if (result !== 'id_taken') return;
+    const remedy = 'If this file is from another source, add --source with a name of its own.';
+    throw new BrokenFile(line, 'an earlier import gave its id to a comment of another time, target or author', remedy);
+  });
 }

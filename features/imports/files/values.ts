@@ -1,8 +1,9 @@
 // Times, names and texts, as the formats share them.
 import { hash } from 'node:crypto';
-import { compile } from 'html-to-text';
+import { isBlank } from '../../common/index.ts';
 import { MAX_TEXT_CHARACTERS } from '../bounds.ts';
 import type { CommentRecord } from '../records.ts';
+import { htmlToText } from './html.ts';
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
 const DAY_MS = 86_400_000;
@@ -23,35 +24,12 @@ export function parseTime(text = '', defaultZone?: 'Z'): number | undefined {
 /** Without control characters and halves of surrogate pairs. */
 export const usable = (text: string): string => text.replace(UNUSABLE, '');
 
-const convert = compile({
-  wordwrap: false,
-  preserveNewlines: true,
-  whitespaceCharacters: ' \t\r\n\f',
-  selectors: [
-    { selector: 'a', options: { hideLinkHrefIfSameAsText: true, linkBrackets: ['(', ')'] } },
-    { selector: 'img', options: { linkBrackets: ['(', ')'] } },
-    { selector: 'ul', options: { itemPrefix: '- ' } },
-    { selector: 'hr', options: { length: 3 } },
-    { selector: 'tr', format: 'block' },
-    ...['td', 'th'].map((selector) => ({ selector, format: 'inlineSurround', options: { prefix: '', suffix: ' ' } })),
-    ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
-  ],
-});
-
-/** WordPress and Disqus both show a bare line break as one. */
-export function htmlToText(html: string): string {
-  const tight = html.replace(/(<br ?\/?>|<\/?(?:p|li|ul|ol|blockquote|div|tr)>)[ \t]*\r?\n/gi, '$1');
-  return convert(tight)
-    .replace(/\n{3,}/g, '\n\n')
-    .trim();
-}
-
 /** In pieces that each fit a comment, cut after white space where there is some. */
 export function splitText(text: string): string[] {
   if (text.length <= MAX_TEXT_CHARACTERS) return [text];
   const most = MAX_TEXT_CHARACTERS;
   const pieces = text.match(new RegExp(`.{1,${most}}$|.{${most / 2},${most - 1}}\\s|.{${most}}`, 'gsu')) ?? [];
-  return pieces.filter((piece) => /\S/.test(piece));
+  return pieces.filter((piece) => !isBlank(piece));
 }
 
 export const shortName = (name = ''): string | undefined =>

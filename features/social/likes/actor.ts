@@ -37,33 +37,26 @@ function scheduleAging(context: Context): void {
   if (oldest) context.setTimer('age', oldest[0] * HOUR_MS + RECENT_FOR_MS, 'age', {});
 }
 
-function addLike(context: Context, userId: string): void {
+function addLike(context: Context, userId: string, likedAt: number): void {
   const { state } = context;
-  const latest = state.hours.at(-1);
-  // Never in an earlier hour than the last like, whatever the nodes' clocks say.
-  const likedAt = Math.max(context.acceptedAt, (latest?.[0] ?? 0) * HOUR_MS);
+  const hour = hourOf(likedAt);
   context.entries.likers.set(userId, [++state.sequence, likedAt]);
   state.count++;
-  if (latest?.[0] === hourOf(likedAt)) latest[1]++;
-  else if (state.hours.push([hourOf(likedAt), 1]) === 1) scheduleAging(context);
+  const bucket = state.hours.findLast(([known]) => known === hour);
+  if (bucket) bucket[1]++;
+  else if (hour * HOUR_MS + RECENT_FOR_MS > context.now) {
+    state.hours = [...state.hours, [hour, 1] as [number, number]].sort(([a], [b]) => a - b);
+    scheduleAging(context);
+  }
 }
 
 /** Each keeps its own time, so only those of the last day count as recent. */
 function importLikes(context: Context, { items }: Marks): void {
-  const { state, entries, now } = context;
-  const hours = new Map(state.hours);
   for (const { ticket, userId, at } of items) {
-    const wasThere = entries.likers.has(userId);
+    const wasThere = context.entries.likers.has(userId);
     sendReceipt(context, ticket, { wasThere });
-    if (wasThere) continue;
-    const likedAt = Math.min(at, now);
-    const hour = hourOf(likedAt);
-    entries.likers.set(userId, [++state.sequence, likedAt]);
-    state.count++;
-    if (hour * HOUR_MS + RECENT_FOR_MS > now) hours.set(hour, (hours.get(hour) ?? 0) + 1);
+    if (!wasThere) addLike(context, userId, Math.min(at, context.now));
   }
-  state.hours = [...hours].sort(([a], [b]) => a - b);
-  scheduleAging(context);
 }
 
 export function removeLike({ state, entries }: Context, userId: string, [, likedAt]: Like): void {
@@ -90,9 +83,9 @@ function gatherForOwner(context: Context, owner: Owner, userId: string, liked: b
   const isGathering = state.untold !== undefined;
   state.untold = { owner, news: gatherLike(state.untold?.news, userId, liked) };
   if (isGathering) return;
-  const dueAt = (state.toldOwnerAt ?? 0) + TELL_OWNER_EVERY_MS;
-  if (dueAt <= context.now) tellOwner(context);
-  else context.setTimer('tellOwner', dueAt, 'tellOwner', {});
+  const { toldOwnerAt = 0 } = state;
+  if (Math.abs(context.now - toldOwnerAt) >= TELL_OWNER_EVERY_MS) tellOwner(context);
+  else context.setTimer('tellOwner', toldOwnerAt + TELL_OWNER_EVERY_MS, 'tellOwner', {});
 }
 
 /** One for each target. A like writes the state and one entry. */
@@ -111,7 +104,7 @@ export const targetLikes = defineActor({
         const like = context.entries.likers.get(userId);
         if (liked === (like !== undefined)) return;
         if (like) removeLike(context, userId, like);
-        else addLike(context, userId);
+        else addLike(context, userId, context.acceptedAt);
         if (owner && owner.id !== userId) gatherForOwner(context, owner, userId, liked);
       },
     },

@@ -1,11 +1,9 @@
 import { defineRoute, defineView, type Sql, Type } from '../../../index.ts';
-import { defineCursors, ListOf, listQuery, toList, Whole } from '../../common/index.ts';
+import { defineCursors, ListOf, listQuery, Whole } from '../../common/index.ts';
 import { shed } from '../../limits/index.ts';
 import { allowCaching, isPublic, loadTargetRules, OPEN_TARGET } from '../../targets/index.ts';
 
 const PAGE_AGE_MS = 500;
-/** A page reads this many rows in turn until it is full. The board ends at a longer run of targets that are not public. */
-const ROUNDS = [0, 500, 2500, 10_000];
 
 const Place = Type.Tuple([Whole, Type.String()]);
 const PERIODS = {
@@ -15,30 +13,22 @@ const PERIODS = {
 
 type PageKey = [period: keyof typeof PERIODS, after: [likeCount: number, target: string], limit: number];
 
-interface Standing {
-  id: string;
-  likeCount: number;
-}
-
-async function loadPage(sql: Sql, [period, start, limit]: PageKey) {
+async function loadPage(sql: Sql, [period, after, limit]: PageKey) {
   const { column, cursors } = PERIODS[period];
-  const shown: Standing[] = [];
-  let after = start;
-  for (const extra of ROUNDS) {
-    const size = limit + 1 + extra;
-    const rows = await sql.query<Standing>(
-      `select target as id, ${column} as "likeCount" from target_like_counts
-       where ${column} > 0 and (-${column}, target) > (-$1::bigint, $2) order by -${column}, target limit $3`,
-      [...after, size],
-    );
-    const ids = rows.map(({ id }) => id);
-    const isShown = (await loadTargetRules(sql, ids)).map(isPublic);
-    shown.push(...rows.filter((_, index) => isShown[index]));
-    const last = rows[size - 1];
-    if (!last || shown.length > limit) break;
-    after = [last.likeCount, last.id];
-  }
-  return toList(shown, limit, ({ likeCount, id }) => cursors.write([likeCount, id]));
+  const rows = await sql.query<{ id: string; likeCount: number }>(
+    `select target as id, ${column} as "likeCount" from target_like_counts
+     where unlisted = 0 and ${column} > 0 and (-${column}, target) > (-$1::bigint, $2) order by -${column}, target limit $3`,
+    [...after, limit + 1],
+  );
+  // The table may trail a restriction.
+  const rules = await loadTargetRules(
+    sql,
+    rows.map(({ id }) => id),
+  );
+  const shown = rows.filter((_, index) => rules[index] && isPublic(rules[index]));
+  const last = shown.slice(0, limit).at(-1);
+  const nextCursor = rows.length > limit ? cursors.write(last ? [last.likeCount, last.id] : after) : null;
+  return { items: shown.slice(0, limit), nextCursor };
 }
 
 const pages = defineView({

@@ -24,7 +24,7 @@ async function loadLikers(sql: Sql, [target, order, after, limit]: PageKey) {
      where target = $1 and sequence ${rest} limit $3`,
     [target, after, limit + 1],
   );
-  const list = toList(rows, limit, ({ sequence }) => cursors.write(sequence));
+  const list = toList(rows, limit, ({ sequence }) => cursors.of(target).write(sequence));
   return withProfiles(sql, list, ({ likedAt }) => ({ likedAt: isoTime(likedAt) }));
 }
 
@@ -66,7 +66,12 @@ export const likeRoutes = [
     handle(request) {
       const { node, params, query } = request;
       const { cursors, start } = ORDERS[query.order];
-      const key: PageKey = [params.target, query.order, cursors.read(query.cursor) ?? start, query.limit];
+      const key: PageKey = [
+        params.target,
+        query.order,
+        cursors.of(params.target).read(query.cursor) ?? start,
+        query.limit,
+      ];
       if (query.cursor !== undefined) shed(node, 'deepPages');
       return andThen(readableTarget(request, params.target), (rules) => {
         allowCaching(request, rules);

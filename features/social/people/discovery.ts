@@ -46,13 +46,14 @@ export const discoveryRoutes = [
     response: ListOf(ProfileSchema),
     async handle({ node, caller, params, query: { limit, cursor } }) {
       shed(node, 'deepPages');
-      const values = [caller.id, params.id, commonCursors.read(cursor) ?? '', limit + 1];
+      const cursors = commonCursors.of(caller.id, params.id);
+      const values = [caller.id, params.id, cursors.read(cursor) ?? '', limit + 1];
       const rows = await node.db.query<{ id: string; shared: boolean; isEdge: boolean }>(COMMON, values);
-      const { items, nextCursor } = toList(rows, limit, ({ id }) => commonCursors.write(id));
+      const { items, nextCursor } = toList(rows, limit, ({ id }) => cursors.write(id));
       const edge = items.find(({ isEdge }) => isEdge);
       const list = {
         items: items.filter(({ shared }) => shared),
-        nextCursor: edge ? commonCursors.write(edge.id) : nextCursor,
+        nextCursor: edge ? cursors.write(edge.id) : nextCursor,
       };
       return withProfiles(node.db, list, () => ({}));
     },
@@ -65,9 +66,9 @@ export const discoveryRoutes = [
     response: ListOf(Type.Object({ ...ProfileSchema.properties, mutualCount: Type.Integer() })),
     async handle({ node, caller, query: { limit, cursor } }) {
       shed(node, 'deepPages');
-      const after = suggestionCursors.read(cursor) ?? [SAMPLED_FOLLOWS + 1, ''];
+      const after = suggestionCursors.of(caller.id).read(cursor) ?? [SAMPLED_FOLLOWS + 1, ''];
       const rows = await node.db.query<{ id: string; mutual: number }>(SUGGESTED, [caller.id, ...after, limit + 1]);
-      const list = toList(rows, limit, ({ mutual, id }) => suggestionCursors.write([mutual, id]));
+      const list = toList(rows, limit, ({ mutual, id }) => suggestionCursors.of(caller.id).write([mutual, id]));
       return withProfiles(node.db, list, ({ mutual }) => ({ mutualCount: mutual }));
     },
   }),

@@ -16,6 +16,7 @@ export type Decision = 'approve' | 'reject';
 const HOLDS: Record<Reviewed['holds'][number], string> = {
   words: 'listed word',
   approval: 'needs approval',
+  picture: 'Has a picture',
   flagged: 'flagged by the check',
   unchecked: 'could not be checked',
   checking: 'being checked',
