@@ -44,7 +44,7 @@ export interface Backends extends Stores {
   maxWorkers?: number;
   startActorWorker: StartWorker<ActorWorkerInput, ActorWorkerResult>;
   startProjectionWorker: StartWorker<ProjectionWorkerInput, ProjectionWorkerResult>;
-  /** Resolves once the workers started so far have loaded the app. */
+  /** Resolves once the workers started so far have loaded the app. Only then does the node take Kafka's partitions. */
   workersReady(): Promise<unknown>;
 }
 
@@ -191,11 +191,16 @@ async function open(opening: Opening): Promise<Backends> {
       return worker;
     };
 
+  let noteReady = () => {};
+  const mayJoin = new Promise<void>((resolve) => {
+    noteReady = resolve;
+  });
   return {
-    ...{ db, adminDb, log, shared, installation, writes, maxWorkers },
+    log: { ...log, consume: (consumer) => log.consume(consumer, { presence: shared.bus, mayJoin }) },
+    ...{ db, adminDb, shared, installation, writes, maxWorkers },
     clock: time.now,
     startActorWorker: inWorker('processor'),
     startProjectionWorker: inWorker('projections'),
-    workersReady: () => Promise.all(workers.map((worker) => worker.ready())),
+    workersReady: () => Promise.all(workers.map((worker) => worker.ready())).then(noteReady),
   };
 }

@@ -1,4 +1,5 @@
 import type { Sql } from '../database/database.ts';
+import type { Bus } from '../shared/shared-tier.ts';
 
 export interface NewRecord {
   partition: number;
@@ -34,6 +35,16 @@ export interface LogConsumer {
   failed(error: Error): void;
 }
 
+export type Presence = Pick<Bus, 'subscribe' | 'countListeners'>;
+
+/** For a log whose partitions are shared among nodes. */
+export interface Membership {
+  /** Lets the nodes notice a death long before the log would. */
+  presence?: Presence;
+  /** Partitions that a node took while it is still starting would stand still. */
+  mayJoin?: Promise<unknown>;
+}
+
 export interface Subscription {
   /** Records already on their way may still arrive. */
   pause(partition: number): void;
@@ -59,7 +70,7 @@ export interface Log {
    */
   append(records: readonly NewRecord[]): Promise<void>;
   /** Returns at once and keeps trying in the background. */
-  consume(consumer: LogConsumer): Subscription;
+  consume(consumer: LogConsumer, membership?: Membership): Subscription;
   /** The offset that each partition's next record will get. */
   ends(): Promise<number[]>;
   /** Not the same as being short of the end, since Kafka's last offsets may hold only markers. */

@@ -29,6 +29,10 @@ export class LocalBus implements Bus {
     };
   }
 
+  async countListeners(topics: readonly string[]): Promise<number[]> {
+    return topics.map((topic) => Number(this.topics.has(topic)));
+  }
+
   onReconnect(_listener: () => void): void {}
 
   protected topicAdded(_topic: string): void {}

@@ -23,6 +23,8 @@ export interface Bus {
   publish(topic: string, payload: Buffer): void;
   /** Returns the function that unsubscribes. */
   subscribe(topic: string, listener: (payload: Buffer) => void): () => void;
+  /** For each topic, how many nodes listen to it. Empty while that cannot be told. */
+  countListeners(topics: readonly string[]): Promise<number[]>;
   /** Called after the link to other nodes comes back, when hints may have been missed. */
   onReconnect(listener: () => void): void;
 }

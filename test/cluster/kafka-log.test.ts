@@ -3,12 +3,18 @@ import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { openKafkaLog } from '../../platform/log/kafka/kafka-log.ts';
+import { readKafkaSettings } from '../../platform/log/kafka/kafka-settings.ts';
+import { openRedisTier } from '../../platform/shared/redis-tier.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
+import { recordingLogger, silentLogger } from '../support/databases.ts';
 import { deleteTopics, newTopicName, openLog, runNode, stockClient, testLog, withAdmin } from '../support/kafka.ts';
 import { javaConsume, javaProduce } from '../support/kafka-tools.ts';
 import { describeLogContract, eventually, record } from '../support/log-contract.ts';
 import { requireServices, services } from '../support/services.ts';
+import { proxyForTest } from '../support/tcp-proxy.ts';
+import { gate } from '../support/workshop.ts';
 
 const HOUR_MS = 3_600_000;
 const topics = [];
@@ -272,21 +278,63 @@ describe('the group', () => {
     expect(first.texts()).not.toContain('after');
   });
 
-  test("takes over a frozen node's partitions, and that node gives them up when it wakes", async () => {
-    const env = newTopic();
-    const survivor = runNode(await testLog(env));
+  /** A node here and one in a process of its own, each with two partitions, and each seen by the other in Redis. */
+  async function startPair() {
+    const env = { ...newTopic(), KAFKA_BROKERS: services.kafkaBrokers };
+    const redis = await proxyForTest(services.redisUrl);
+    const { logger, lines } = recordingLogger();
+    const tier = await openRedisTier(redis.url, env.KAFKA_TOPIC, silentLogger);
+    const looks = [];
+    const presence = {
+      subscribe: (topic, listener) => tier.bus.subscribe(topic, listener),
+      countListeners: async (names) => looks[looks.push(await tier.bus.countListeners(names)) - 1],
+    };
+    const log = await openKafkaLog({ ...readKafkaSettings(env), partitionCount: 4 }, logger);
+    onTestFinished(() => log.close().then(() => tier.close()));
+    const survivor = runNode(log, { membership: { presence } });
     const child = fork('test/support/kafka-member.ts', {
       execArgv: ['--import', 'tsx'],
-      env: { ...process.env, ...env, KAFKA_BROKERS: services.kafkaBrokers },
+      env: { ...process.env, ...env, REDIS_URL: redis.url },
     });
     onTestFinished(() => void child.kill('SIGKILL'));
     const sizes = [];
     child.on('message', (partitions) => sizes.push(partitions.length));
+    const bothAreSeen = () => eventually(() => expect(looks.at(-1)).toEqual([1, 1]));
     await eventually(() => expect([sizes, owned(survivor).length]).toEqual([[2], 2]));
+    await bothAreSeen();
+    const evictions = () => lines.filter(({ msg }) => msg.includes('has died')).length;
+    return { survivor, child, sizes, redis, looks, bothAreSeen, evictions };
+  }
 
+  test('leaves a frozen node its partitions for a whole session, and that node gives them up when it wakes', async () => {
+    const { survivor, child, sizes, evictions } = await startPair();
     child.kill('SIGSTOP');
     await eventually(() => expect(owned(survivor)).toEqual([0, 1, 2, 3]));
+    expect(evictions()).toBe(0);
     child.kill('SIGCONT');
     await eventually(() => expect(sizes).toEqual([2, 0, 2]));
+  });
+
+  test('evicts a node that was killed without waiting for its session, and none when Redis fails', async () => {
+    const { survivor, child, sizes, redis, looks, bothAreSeen, evictions } = await startPair();
+    redis.cut();
+    await eventually(() => expect(looks.slice(-7).flat()).toEqual([]));
+    redis.restore();
+    await bothAreSeen();
+    expect([sizes, evictions()]).toEqual([[2], 0]);
+
+    child.kill('SIGKILL');
+    await eventually(() => expect([owned(survivor), evictions()]).toEqual([[0, 1, 2, 3], 1]));
+  });
+
+  test('takes no partitions until its node may', async () => {
+    const env = newTopic();
+    const { opened: mayJoin, open } = gate();
+    const starting = runNode(await testLog(env), { membership: { mayJoin } });
+    const running = runNode(await testLog(env));
+    await eventually(() => expect(owned(running)).toHaveLength(4));
+    expect(starting.assignments).toEqual([]);
+    open();
+    await eventually(() => expect(owned(starting)).toHaveLength(2));
   });
 });

@@ -41,22 +41,25 @@ export async function testLog(env, partitionCount) {
 }
 
 /** Consumes like a processor. `offsets` stands for the database, and may be shared by several nodes. */
-export function runNode(log, { offsets = new Map(), applies = true, timeBefore = undefined } = {}) {
+export function runNode(log, { offsets = new Map(), applies = true, timeBefore, membership } = {}) {
   const seen = { assignments: [], records: [], failures: [] };
-  const subscription = log.consume({
-    async assigned(partitions) {
-      seen.assignments.push(partitions);
-      return new Map(partitions.map((partition) => [partition, offsets.get(partition) ?? 0]));
+  const subscription = log.consume(
+    {
+      async assigned(partitions) {
+        seen.assignments.push(partitions);
+        return new Map(partitions.map((partition) => [partition, offsets.get(partition) ?? 0]));
+      },
+      timeBefore,
+      received(partition, records) {
+        for (const { value, ...place } of records) seen.records.push({ partition, ...place, text: String(value) });
+        if (!applies) return;
+        offsets.set(partition, records.at(-1).offset + 1);
+        subscription.applied(partition, offsets.get(partition));
+      },
+      failed: (error) => seen.failures.push(error),
     },
-    timeBefore,
-    received(partition, records) {
-      for (const { value, ...place } of records) seen.records.push({ partition, ...place, text: String(value) });
-      if (!applies) return;
-      offsets.set(partition, records.at(-1).offset + 1);
-      subscription.applied(partition, offsets.get(partition));
-    },
-    failed: (error) => seen.failures.push(error),
-  });
+    membership,
+  );
   const texts = (partition) =>
     seen.records.filter((one) => partition === undefined || one.partition === partition).map(({ text }) => text);
   return { ...seen, subscription, texts };

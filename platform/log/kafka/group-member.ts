@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { StartupError } from '../../startup-error.ts';
@@ -9,7 +10,7 @@ import type { Cluster } from './connection.ts';
 import { assignStickily } from './sticky-assignment.ts';
 import { within } from './within.ts';
 
-/** The least that brokers allow by default. A dead node's partitions wait this long. */
+/** The least that brokers allow by default. The partitions of a node that is frozen or cut off wait this long. */
 const SESSION_TIMEOUT_MS = 6000;
 const REBALANCE_TIMEOUT_MS = 10_000;
 /** Heartbeats are how a member learns of a rebalance, so they set the length of a handover. */
@@ -20,6 +21,7 @@ const LEAVE_TIMEOUT_MS = 2500;
 const { MemberMetadata, MemberAssignment } = kafkajs.AssignerProtocol;
 
 export interface GroupListener {
+  joined(ownId: string, memberIds: string[]): void;
   /** Not called for a rebalance that left this member's partitions with it throughout. */
   assigned(partitions: number[]): void;
   progress(): PartitionOffset[];
@@ -42,13 +44,13 @@ export class GroupMember {
   #committed = '';
   #heardAt = 0;
 
-  constructor(cluster: Cluster, listener: GroupListener, logger: Logger) {
+  constructor(cluster: Cluster, listener: GroupListener, logger: Logger, mayJoin?: Promise<unknown>) {
     this.#client = new Client(cluster);
     this.#topic = cluster.settings.topic;
     this.#partitionCount = cluster.settings.partitionCount;
     this.#listener = listener;
     this.#outage = new OutageLog(logger, 'take part in the Kafka consumer group');
-    this.#finished = this.#run();
+    this.#finished = this.#run(mayJoin);
   }
 
   async leave(): Promise<void> {
@@ -58,8 +60,9 @@ export class GroupMember {
     this.#client.close();
   }
 
-  async #run(): Promise<void> {
+  async #run(mayJoin: Promise<unknown> | undefined): Promise<void> {
     const { signal } = this.#leaving;
+    await Promise.race([mayJoin, once(signal, 'abort')]);
     while (!signal.aborted) {
       try {
         await this.#client.attempt(async (connection) => {
@@ -138,7 +141,9 @@ export class GroupMember {
     // Only the group's leader is told the members; the others send an empty assignment.
     const groupAssignment = this.#assign(members);
     const { memberAssignment } = await coordinator.syncGroup({ groupId, memberId, generationId, groupAssignment });
-    const partitions = MemberAssignment.decode(memberAssignment)?.assignment[this.#topic] ?? [];
+    const share = MemberAssignment.decode(memberAssignment);
+    const partitions = share?.assignment[this.#topic] ?? [];
+    this.#listener.joined(memberId, String(share?.userData ?? '').match(/\S+/g) ?? []);
     // In a generation that this member missed, another may have owned them.
     const keptThroughout = generationId === this.#generation + 1 && partitions.join() === this.#partitions.join();
     this.#generation = generationId;
@@ -153,12 +158,13 @@ export class GroupMember {
       JSON.parse(String(MemberMetadata.decode(memberMetadata)?.userData)),
     );
     const shares = assignStickily(this.#partitionCount, held);
+    const userData = Buffer.from(members.map(({ memberId }) => memberId).join(' '));
     return members.map(({ memberId }, at) => ({
       memberId,
       memberAssignment: MemberAssignment.encode({
         version: 0,
         assignment: { [this.#topic]: shares[at] ?? [] },
-        userData: Buffer.alloc(0),
+        userData,
       }),
     }));
   }

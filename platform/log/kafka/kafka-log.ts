@@ -53,8 +53,8 @@ export async function openKafkaLog(settings: KafkaSettings, logger: Logger): Pro
     identity: `kafka:${cluster.id}/${topic}/${cluster.topicId}`,
     partitionCount,
     append: (records) => append(producer, partitionCount, records),
-    consume(consumer) {
-      const subscription = new KafkaSubscription(cluster, consumer, logger);
+    consume(consumer, membership) {
+      const subscription = new KafkaSubscription(cluster, consumer, logger, membership);
       subscriptions.push(subscription);
       return subscription;
     },

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../telemetry/logger.ts';
 import { OutageLog } from '../../telemetry/outage-log.ts';
-import type { LogConsumer, Subscription } from '../log.ts';
+import type { LogConsumer, Membership, Subscription } from '../log.ts';
 import type { Cluster } from './connection.ts';
+import { DeadMemberWatch } from './dead-members.ts';
 import { GroupMember } from './group-member.ts';
 import { Reader, type ReadingStart } from './reader.ts';
 
@@ -14,6 +15,7 @@ export class KafkaSubscription implements Subscription {
   readonly #consumer: LogConsumer;
   readonly #logger: Logger;
   readonly #member: GroupMember;
+  readonly #deaths: DeadMemberWatch | undefined;
   readonly #outage: OutageLog;
   readonly #paused = new Set<number>();
   #partitions: number[] | undefined;
@@ -23,12 +25,14 @@ export class KafkaSubscription implements Subscription {
   #assigning = false;
   #stopping: Promise<void> | undefined;
 
-  constructor(cluster: Cluster, consumer: LogConsumer, logger: Logger) {
+  constructor(cluster: Cluster, consumer: LogConsumer, logger: Logger, { presence, mayJoin }: Membership = {}) {
     this.#cluster = cluster;
     this.#consumer = consumer;
     this.#logger = logger;
     this.#outage = new OutageLog(logger, 'take over the assigned partitions');
+    this.#deaths = presence && new DeadMemberWatch(cluster, presence, logger);
     const listener = {
+      joined: (ownId: string, memberIds: string[]) => this.#deaths?.setMembers(ownId, memberIds),
       assigned: (partitions: number[]) => {
         logger.info({ partitions }, 'Kafka assigned partitions');
         this.#partitions = partitions;
@@ -37,7 +41,7 @@ export class KafkaSubscription implements Subscription {
       progress: () => this.#reader?.progress() ?? [],
       failed: (error: Error) => this.#fail(error),
     };
-    this.#member = new GroupMember(cluster, listener, logger);
+    this.#member = new GroupMember(cluster, listener, logger, mayJoin);
   }
 
   pause(partition: number): void {
@@ -66,7 +70,7 @@ export class KafkaSubscription implements Subscription {
 
   stop(): Promise<void> {
     this.#reader?.stop();
-    this.#stopping ??= this.#member.leave();
+    this.#stopping ??= this.#member.leave().finally(() => this.#deaths?.stop());
     return this.#stopping;
   }
 
