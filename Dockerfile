@@ -1,4 +1,4 @@
-ARG NODE_IMAGE=node:20.20.2-bookworm-slim
+ARG NODE_IMAGE=node:24.24.0-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /app
@@ -14,6 +14,8 @@ RUN install -d -o node -g node /data
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+# Lets a config anywhere under /app import 'hubbub', and gives `docker exec` the command.
+RUN ln -s .. node_modules/hubbub && ln -s /app/dist/cli/main.js /usr/local/bin/hubbub
 USER node
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \

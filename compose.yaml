@@ -1,6 +1,6 @@
 # Hubbub's three roles with Kafka, Postgres, Redis and Jaeger on one host:
 #
-#   export HUBBUB_SECRET=$(openssl rand -hex 32)
+#   [ -e .env ] || (umask 077; echo "HUBBUB_SECRET=$(openssl rand -hex 32)" > .env)
 #   docker compose up --build --wait
 #
 # The API is then on http://127.0.0.1:8080 and traces are on http://127.0.0.1:16686. Nothing else is published.
@@ -8,7 +8,7 @@
 name: hubbub
 
 x-environment: &environment
-  HUBBUB_SECRET: ${HUBBUB_SECRET:?set it to at least 32 random bytes, for example from openssl rand -hex 32}
+  HUBBUB_SECRET: ${HUBBUB_SECRET:?write it to the file .env, as the top of compose.yaml shows}
   HOST: 0.0.0.0
   PORT: "8080"
   KAFKA_BROKERS: kafka:9092

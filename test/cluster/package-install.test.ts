@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { temporaryFolder } from '../support/databases.ts';
 import { eventually } from '../support/hubbub.ts';
-import { HubbubNode } from '../support/node.ts';
+import { HubbubNode, SECRET } from '../support/node.ts';
 import { CHECKOUT, shell } from '../support/project.ts';
 
 const INSTALL_LIMIT_MS = 900_000;
@@ -61,6 +61,18 @@ test('the tarball works in an empty folder', { timeout: INSTALL_LIMIT_MS }, asyn
   const tarball = join(copy, (await shell('npm pack --silent', copy)).trim());
   const folder = temporaryFolder();
   await installAndUse(folder, tarball);
+
+  writeFileSync(join(folder, 'standard.json'), '{}');
+  const env = { PORT: '0', HUBBUB_SECRET: SECRET, HUBBUB_CONFIG: 'standard.json', HUBBUB_DATA_DIR: 'standard' };
+  const kind = { program: process.env.HUBBUB_TEST_NODE ?? process.execPath, ready: /listening on (\S+)\n/ };
+  const node = new HubbubNode(env, folder, ['node_modules/.bin/hubbub', 'start'], kind);
+  onTestFinished(async () => void (await node.stop('SIGKILL')));
+  await node.start();
+  await node.settle('POST', '/v1/targets/t/comments', { as: 'ann', body: { text: 'Hello' } });
+  await eventually(async () =>
+    expect((await node.get('/v1/targets/t/comments')).body.items).toMatchObject([{ text: 'Hello' }]),
+  );
+  expect(await node.stop()).toBe(0);
 
   await shell('npx --no -- hubbub init nested/app', folder);
   const nested = join(folder, 'nested/app');

@@ -1,6 +1,9 @@
 // Reads the files only. It needs no Docker engine and starts no container.
-import { existsSync, readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { execSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 
 const compose = parse(readFileSync('compose.yaml', 'utf8'), { merge: true });
@@ -59,4 +62,14 @@ test('the monitoring profile scrapes every role with the token that it writes, a
 
 test('Hubbub does not run as root', () => {
   expect(dockerfile.slice(dockerfile.lastIndexOf('FROM '))).toMatch(/^USER node$/m);
+});
+
+test("the docs' first step keeps the secret where every later `docker compose` finds it, and never replaces it", () => {
+  const folder = mkdtempSync(join(tmpdir(), 'hubbub-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [line] = /^.*openssl rand.*$/m.exec(readFileSync('docs/deployment.md', 'utf8').split('## Compose')[1]);
+  expect(readFileSync('compose.yaml', 'utf8')).toContain(line);
+  const follow = () => execSync(`${line}; cat .env`, { cwd: folder, encoding: 'utf8' });
+  const written = follow();
+  expect([written, follow()]).toEqual([expect.stringMatching(/^HUBBUB_SECRET=[0-9a-f]{64}\n$/), written]);
 });
