@@ -110,3 +110,15 @@ test("writes behind another producer's open transaction are pending, show as lag
   await sql('delete from hubbub.outcomes where id = $1', oldId.slice(0, 32));
   await eventually(async () => expect((await outcomeOf(oldId)).code).toBe('outcome_expired'));
 });
+
+test('a record without acceptedAt, read after an outage, has the time at which Kafka took it', async () => {
+  const key = unique();
+  const partition = partitionOf(key, 16);
+  await Promise.all(hubbub.nodes.map((node) => node.stop()));
+  produce(key, encode(note(key, 'waited')));
+  const appendedAt = Number(kcat('-C', '-p', `${partition}`, '-o', '-1', '-c', '1', '-f', '%T'));
+  await Promise.all(hubbub.nodes.map((node) => node.start()));
+  await expectNotes('ledger', key, ['waited']);
+  const reached = await sql('select reached_at from hubbub.partitions where partition = $1', partition);
+  expect(reached).toEqual([{ reached_at: appendedAt }]);
+});

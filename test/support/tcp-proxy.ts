@@ -6,7 +6,7 @@ export type TcpProxy = Awaited<ReturnType<typeof startTcpProxy>>;
 
 /** Stands between a test and a service on loopback, given by its URL or port, and fails on request. */
 export async function startTcpProxy(target: string | number) {
-  const targetPort = typeof target === 'number' ? target : Number(new URL(target).port);
+  let targetPort = typeof target === 'number' ? target : Number(new URL(target).port);
   const sockets = new Set<Socket>();
   const silenced = new WeakSet<Socket>();
   let state: 'open' | 'cut' | 'silent' = 'open';
@@ -66,6 +66,10 @@ export async function startTcpProxy(target: string | number) {
     /** Lets requests through, and cuts in place of the next answer. */
     cutAtNextAnswer() {
       answersLost = true;
+    },
+    /** New connections go to this port. */
+    leadTo(port: number) {
+      targetPort = port;
     },
     /** New connections work again. */
     restore() {
