@@ -33,22 +33,16 @@ export type EndingIn<Given, State, Kept extends Collections> = {
 };
 
 export function sourceOf(actorType: string, version: number, name: string, upgrades: Upgrades): Source {
-  return {
-    actorType,
-    collection: name,
-    read(stored) {
-      let [storedVersion, value] = unpackEntry(stored);
-      if (storedVersion > version) {
-        throw new NeedsNewerCode(
-          `Actor ${actorType} has a value of version ${storedVersion}; this code is ${version}.`,
-        );
-      }
-      while (storedVersion < version) {
-        const step = upgrades[++storedVersion];
-        const upgrade = name === STATE ? step?.state : step?.collections?.[name];
-        if (upgrade) value = upgrade(value as never);
-      }
-      return value;
-    },
-  };
+  function upgrade(storedVersion: number, stored: unknown): unknown {
+    if (storedVersion > version) {
+      throw new NeedsNewerCode(`Actor ${actorType} has a value of version ${storedVersion}; this code is ${version}.`);
+    }
+    let value = stored;
+    for (let next = storedVersion + 1; next <= version; next++) {
+      const step = name === STATE ? upgrades[next]?.state : upgrades[next]?.collections?.[name];
+      if (step) value = step(value as never);
+    }
+    return value;
+  }
+  return { actorType, collection: name, upgrade, read: (stored) => upgrade(...unpackEntry(stored)) };
 }

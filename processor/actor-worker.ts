@@ -7,6 +7,8 @@ import { MeasurementBuffer } from '../platform/telemetry/measurements.ts';
 import type { StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { Failure } from '../store/delivery.ts';
+import type { FollowedSources } from '../store/followed-sources.ts';
+import { loadFollowedSources } from '../store/followed-sources.ts';
 import type { WorkerReport } from '../store/hints.ts';
 import { packHints } from '../store/hints.ts';
 import type { PartitionPosition } from '../store/partitions.ts';
@@ -70,6 +72,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
   readonly #effects: EffectRunner;
   readonly #measurements = new MeasurementBuffer();
   #positions = new Map<number, PartitionPosition>();
+  #followed: FollowedSources = new Map();
   #mayHaveMail = false;
   #nextTimerAt = 0;
   #nextEffectAt = 0;
@@ -120,6 +123,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     const stored = (await loadPositions(db)).filter(({ partition }) => owned.has(partition));
     if (stored.some((position) => !isSameCommit(position, known.get(position.partition)))) {
       this.#cache.clear();
+      this.#followed = await loadFollowedSources(db);
       await resumeAllParked(db, [...owned.keys()]);
     }
     this.#positions = new Map(stored.map((position) => [position.partition, position]));
@@ -156,7 +160,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     const items = [...unchecked, ...(await dropRepeats(db, arrivals, plan)), ...(timers?.fired ?? [])];
 
     if (!batch.isEmpty) {
-      const { hints, spans } = await batch.commit(items, this.#cache);
+      const { hints, spans } = await batch.commit(items, this.#cache, this.#followed);
       report.hints = packHints(hints);
       report.spans = [...spans, ...attempts.flatMap(({ span }) => span ?? [])];
       report.measurements = plan.measurements.take();

@@ -65,3 +65,28 @@ export function findFault(value: unknown): Fault | undefined {
 export function findJsonFault(value: unknown): Fault | undefined {
   return walk(value, MAX_DEPTH, true);
 }
+
+/** What msgpack would give back for a value that has no fault, at a fraction of the cost. */
+export function copyPlain<Value>(value: Value): Value {
+  if (typeof value !== 'object' || value === null) return (value === 0 ? 0 : value) as Value;
+  if (Array.isArray(value)) return value.map(copyPlain) as Value;
+  if (value instanceof Date) return new Date(value) as Value;
+  if (value instanceof Uint8Array) return Buffer.from(value) as Value;
+  const copy = {} as Value;
+  for (const name in value) if (value[name] !== undefined) copy[name] = copyPlain(value[name]);
+  return copy;
+}
+
+/** At most its bytes as msgpack, and at least a fifteenth of them. */
+export function leastSizeOf(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return 1 + value.length;
+  let size = 1;
+  if (Array.isArray(value)) for (const item of value) size += leastSizeOf(item);
+  else if (typeof value === 'object') {
+    for (const name in value) {
+      const property = (value as Record<string, unknown>)[name];
+      if (property !== undefined) size += 1 + name.length + leastSizeOf(property);
+    }
+  }
+  return size;
+}

@@ -16,6 +16,8 @@ export interface Source<Value = unknown> {
   readonly collection: string;
   /** Reads a stored value, upgrading it if it is older than this code. */
   read(stored: Uint8Array): Value;
+  /** The same, for one that is unpacked. It may change the value that it is given. */
+  upgrade(version: number, value: unknown): Value;
 }
 
 export const actorName = (type: string, key: string): string => `${type}/${key}`;
@@ -35,12 +37,6 @@ export const actorRange = (type: string): [string, string] => [`${type}/`, `${ty
 
 export const packEntry = (version: number, value: unknown): Buffer => encode([version, value]);
 export const unpackEntry = <Value = unknown>(stored: Uint8Array) => decode<[version: number, value: Value]>(stored);
-
-/** Read for every message, so the usual case, a one-byte integer after the array's header, skips decoding. */
-export function versionOf(stored: Buffer): number {
-  const first = stored.readUInt8(1);
-  return first < 0x80 ? first : unpackEntry(stored)[0];
-}
 
 /** Thrown on reading a value that newer code wrote. */
 export class NeedsNewerCode extends Error {

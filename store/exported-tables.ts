@@ -8,6 +8,7 @@ const LEFT_OUT = [
   'partitions',
   'log',
   'changes',
+  'followed_sources',
   'frames',
   'projection_copies',
   'projection_positions',

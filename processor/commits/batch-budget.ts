@@ -1,4 +1,6 @@
 const SMALLEST_SHARE = 1 / 4096;
+/** In a backlog of quick turns, batches grow to this many times the usual size, and more of their changes merge. */
+const LARGEST_SHARE = 5;
 const FULL_BATCH_ITEMS = 4000;
 /** All of a worker's keys wait for its batch, so one with slow handlers is kept about this short. */
 const LONGEST_BUSY_MS = 500;
@@ -36,7 +38,8 @@ export class BatchBudget {
       const fitting = (Math.min(this.share, itemCount / FULL_BATCH_ITEMS) * LONGEST_BUSY_MS) / busyMs;
       this.share = Math.min(this.share, Math.max(SMALLEST_SHARE_FOR_TIME, fitting));
     } else if (bytes < MAX_BATCH_WEIGHT / 4) {
-      this.share = Math.min(1, this.share * Math.min(2, LONGEST_BUSY_MS / busyMs));
+      if (this.share >= 1 && itemCount < (this.share * FULL_BATCH_ITEMS) / 2) return;
+      this.share = Math.min(LARGEST_SHARE, this.share * Math.min(2, LONGEST_BUSY_MS / busyMs));
     }
   }
 }

@@ -7,6 +7,7 @@ import { deadLetterWrites } from '../../store/dead-letters.ts';
 import type { Item } from '../../store/delivery.ts';
 import { effectWrites } from '../../store/effects.ts';
 import { entryWrites } from '../../store/entries.ts';
+import type { FollowedSources } from '../../store/followed-sources.ts';
 import type { Hints } from '../../store/hints.ts';
 import { posting, takeMail } from '../../store/mail.ts';
 import { outcomeWrites } from '../../store/outcomes.ts';
@@ -15,12 +16,11 @@ import type { Advance, PartitionPosition } from '../../store/partitions.ts';
 import { fence } from '../../store/partitions.ts';
 import { timerWrites } from '../../store/timers.ts';
 import { type PackedRecords, readRecord, unpackRecords } from '../inputs/log-input.ts';
-import { deliver } from '../turns/deliver.ts';
 import { runTurns } from '../turns/run-turns.ts';
 import type { Surroundings } from '../turns/surroundings.ts';
 import { CommitPlan } from './commit-plan.ts';
 import type { EntryCache } from './entry-cache.ts';
-import { collectEntryWrites, rememberEntries } from './entry-writes.ts';
+import { collectEntryWrites, packChanges, rememberEntries } from './entry-writes.ts';
 
 export interface BatchServices {
   db: Database;
@@ -91,19 +91,27 @@ export class Batch {
   }
 
   /** On success the positions and the cache are up to date. On failure neither can be trusted. */
-  async commit(items: readonly Item[], cache: EntryCache): Promise<{ hints: Hints; spans: SpanRecord[] }> {
+  async commit(
+    items: readonly Item[],
+    cache: EntryCache,
+    followed: FollowedSources,
+  ): Promise<{ hints: Hints; spans: SpanRecord[] }> {
     const { db, ids, config } = this.#services;
     const { plan } = this;
     const { now } = this.#around;
-    const runs = await runTurns(db, cache, items, plan, (item, turn) => deliver(item, turn, this.#around));
-    const writes = collectEntryWrites(runs, plan.traces, this.#advances);
+    const drafts = await runTurns(db, cache, items, this.#around);
+    for (const { intents } of drafts) for (const intent of intents) intent(plan);
+    const writes = collectEntryWrites(drafts, followed);
+    const changes = [...writes.changes].map(([partition, changed]) =>
+      packChanges(this.touch(partition), changed, plan.traces),
+    );
     const mail = posting(plan.mail, config.partitions);
     const fenced = fence([...this.#advances.values()]);
     const statements = [
       fenced.statement,
       ...entryWrites(writes),
-      ...changeWrites(writes.changes, now),
-      ...outcomeWrites([...plan.outcomes.values()]),
+      ...changeWrites(changes, now),
+      ...outcomeWrites(plan.outcomes),
       ...this.#mailRemoval,
       ...mail.statements,
       ...timerWrites(plan),
@@ -116,12 +124,12 @@ export class Batch {
     const results = await db.batch(publishing ? [...statements, publishing] : statements);
 
     for (const position of fenced.positions) this.#positions.set(position.partition, position);
-    rememberEntries(runs, cache);
+    rememberEntries(drafts, cache);
     return {
       hints: {
         outcomes: plan.outcomeHints,
         frames: plan.frames.frames(results[statements.length] ?? []),
-        changes: [...new Set(writes.changes.flatMap(({ sources }) => sources))],
+        changes: [...new Set(changes.flatMap(({ sources }) => sources))],
         mail: mail.partitions,
       },
       spans: plan.traces.spans(ids, this.#startedAt, preciseNow(), items.length),

@@ -12,7 +12,7 @@ import { BatchTraces } from './batch-traces.ts';
 
 /** All that one batch will commit besides its entries, and what it will tell others afterwards. */
 export class CommitPlan {
-  readonly outcomes = new Map<string, OutcomeWrite>();
+  readonly outcomes: OutcomeWrite[] = [];
   readonly outcomeHints: OutcomeHint[] = [];
   readonly mail: Delivery[] = [];
   readonly timers = new Map<string, Map<string, TimerWrite | null>>();
@@ -38,7 +38,7 @@ export class CommitPlan {
     const isBare = outcome.result === undefined && !outcome.error;
     const signed = isBare ? outcome : { ...outcome, sentBy: caller?.id };
     const stored = isSampled(traceparent) ? { ...signed, traceId: traceIdOf(traceparent) } : signed;
-    this.outcomes.set(`${partition}/${id}`, { partition, id, outcome: stored, mayExist: item.from !== 'log' });
+    this.outcomes.push({ partition, id, outcome: stored, mayExist: item.from !== 'log' });
     this.announce(item, outcome, ownSpan);
   }
 

@@ -1,8 +1,25 @@
-const ENTRY_OVERHEAD_BYTES = 100;
-const ACTOR_OVERHEAD_BYTES = 300;
+import { unpackEntry } from '../../store/entries.ts';
 
-// Strings cost their own length, whereas a small Buffer keeps a whole pool slab alive.
-type Generation = Map<string, Map<string, string>>;
+const ENTRY_OVERHEAD_BYTES = 150;
+const ACTOR_OVERHEAD_BYTES = 300;
+/** Objects take more room than their msgpack. */
+const HEAP_BYTES_PER_BYTE = 2;
+
+/** An entry's value in memory. It is never changed, and handlers get copies of it. */
+export interface Cell {
+  /** Of the actor's code that wrote it. */
+  readonly version: number;
+  readonly value: unknown;
+  /** Roughly its bytes as msgpack. */
+  readonly size: number;
+}
+
+export function cellFrom(stored: Uint8Array): Cell {
+  const [version, value] = unpackEntry(stored);
+  return { version, value, size: stored.length };
+}
+
+type Generation = Map<string, Map<string, Cell | null>>;
 
 /**
  * What the database holds for recently used entries, absent ones included. Valid while the fence holds.
@@ -19,38 +36,34 @@ export class EntryCache {
   }
 
   /** Null if the entry is known to be absent, undefined if nothing is known. */
-  get(actor: string, entry: string): Buffer | null | undefined {
-    let value = this.#young.get(actor)?.get(entry);
-    if (value === undefined) {
-      value = this.#old.get(actor)?.get(entry);
-      if (value === undefined) return undefined;
-      this.#keep(actor, entry, value);
-    }
-    return value === '' ? null : Buffer.from(value, 'latin1');
+  get(actor: string, entry: string): Cell | null | undefined {
+    let cell = this.#young.get(actor)?.get(entry);
+    if (cell !== undefined) return cell;
+    cell = this.#old.get(actor)?.get(entry);
+    if (cell !== undefined) this.set(actor, entry, cell);
+    return cell;
   }
 
-  set(actor: string, entry: string, value: Buffer | null): void {
-    this.#keep(actor, entry, value ? value.toString('latin1') : '');
-  }
-
-  clear(): void {
-    this.#young = new Map();
-    this.#old = new Map();
-    this.#youngBytes = 0;
-  }
-
-  #keep(actor: string, entry: string, value: string): void {
+  set(actor: string, entry: string, cell: Cell | null): void {
     let entries = this.#young.get(actor);
     if (!entries) {
       entries = new Map();
       this.#young.set(actor, entries);
       this.#youngBytes += ACTOR_OVERHEAD_BYTES + actor.length;
     }
-    this.#youngBytes += value.length - (entries.get(entry)?.length ?? -(ENTRY_OVERHEAD_BYTES + entry.length));
-    entries.set(entry, value);
+    const replaced = entries.get(entry);
+    if (replaced === undefined) this.#youngBytes += ENTRY_OVERHEAD_BYTES + entry.length;
+    this.#youngBytes += HEAP_BYTES_PER_BYTE * ((cell?.size ?? 0) - (replaced?.size ?? 0));
+    entries.set(entry, cell);
     if (this.#youngBytes < this.#generationBytes) return;
     this.#old = this.#young;
     this.#young = new Map();
+    this.#youngBytes = 0;
+  }
+
+  clear(): void {
+    this.#young = new Map();
+    this.#old = new Map();
     this.#youngBytes = 0;
   }
 }

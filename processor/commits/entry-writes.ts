@@ -3,92 +3,70 @@
 import { getOrCreate } from '../../platform/maps.ts';
 import { encode } from '../../protocol/codec.ts';
 import type { ChangesBody, ChangesRow, StoredChange } from '../../store/changes.ts';
+import type { Item } from '../../store/delivery.ts';
 import type { EntryWrite } from '../../store/entries.ts';
-import { CONTROL, STATE, sourceName, splitName } from '../../store/entries.ts';
+import { CONTROL, packEntry, STATE, splitName } from '../../store/entries.ts';
+import type { FollowedSources } from '../../store/followed-sources.ts';
 import type { Advance } from '../../store/partitions.ts';
-import type { ActorRun } from '../turns/run-turns.ts';
-import { isNote } from '../turns/turn.ts';
+import type { Draft } from '../turns/draft.ts';
 import type { BatchTraces } from './batch-traces.ts';
-import type { EntryCache } from './entry-cache.ts';
+import type { Cell, EntryCache } from './entry-cache.ts';
 
-export interface EntryWrites {
-  inserts: EntryWrite[];
-  updates: EntryWrite[];
-  deletes: EntryWrite[];
-  changes: ChangesRow[];
-}
-
-interface PartitionChanges {
+export interface PartitionChanges {
   oldestAcceptedAt: number;
   bySource: Map<string, StoredChange[]>;
 }
 
-function packChanges(
+export function packChanges(
   { partition, commitNumber }: Advance,
-  { oldestAcceptedAt, bySource }: PartitionChanges,
+  changed: PartitionChanges,
   traces: BatchTraces,
 ): ChangesRow {
+  const { oldestAcceptedAt, bySource } = changed;
   const body: ChangesBody = {};
   let changeCount = 0;
   for (const [source, changes] of bySource) {
     body[source] = { changes: encode(changes), traceparents: traces.parentsOf(partition, source) };
     changeCount += changes.length;
   }
-  return {
-    partition,
-    commitNumber: commitNumber + 1,
-    oldestAcceptedAt,
-    changeCount,
-    sources: [...bySource.keys()],
-    body: encode(body),
-  };
+  const sources = [...bySource.keys()];
+  return { partition, commitNumber: commitNumber + 1, oldestAcceptedAt, changeCount, sources, body: encode(body) };
 }
 
-/** An entry that many turns changed is written once. */
-export function collectEntryWrites(
-  runs: readonly ActorRun[],
-  traces: BatchTraces,
-  advances: ReadonlyMap<number, Advance>,
-): EntryWrites {
-  const writes: EntryWrites = { inserts: [], updates: [], deletes: [], changes: [] };
-  const byPartition = new Map<number, PartitionChanges>();
-  for (const { entries, partition, items } of runs) {
-    for (const [entry, after] of entries.accepted) {
-      const before = entries.stored.get(entry) ?? null;
-      if (isNote(entry) || (before && after ? before.equals(after) : before === after)) continue;
-      const list = after ? (before ? writes.updates : writes.inserts) : writes.deletes;
-      list.push({ actor: entries.actor, entry, value: after });
-      if (entry === CONTROL) continue;
+const pack = (cell: Cell | null) => cell && packEntry(cell.version, cell.value);
 
-      const { actor: actorType, key: actorKey, acceptedAt } = (items[0] as ActorRun['items'][0]).delivery;
+/** An entry that many turns changed is encoded and written once. Only what a projection follows goes into the outbox. */
+export function collectEntryWrites(drafts: readonly Draft[], followed: FollowedSources) {
+  const [inserts, updates, deletes]: [EntryWrite[], EntryWrite[], EntryWrite[]] = [[], [], []];
+  const changes = new Map<number, PartitionChanges>();
+  for (const { actor, slots, items } of drafts) {
+    const { partition, delivery } = items[0] as Item;
+    const sources = followed.get(delivery.actor);
+    for (const { entry, stored, current } of slots.values()) {
+      if (current === stored) continue;
+      const before = pack(stored);
+      const after = pack(current);
+      if (before && after && before.equals(after)) continue;
+      (after ? (before ? updates : inserts) : deletes).push({ actor, entry, value: after });
+
       const [collection, key] = splitName(entry);
-      const changed = getOrCreate(byPartition, partition, () => ({
-        oldestAcceptedAt: acceptedAt,
-        bySource: new Map(),
-      }));
-      changed.oldestAcceptedAt = Math.min(changed.oldestAcceptedAt, acceptedAt);
-      getOrCreate(changed.bySource, sourceName({ actorType, collection }), () => []).push([
-        actorKey,
-        key,
-        before,
-        after,
-      ]);
+      const source = sources?.get(collection);
+      if (!source) continue;
+      const changed = getOrCreate(changes, partition, () => ({ oldestAcceptedAt: Infinity, bySource: new Map() }));
+      changed.oldestAcceptedAt = Math.min(changed.oldestAcceptedAt, delivery.acceptedAt);
+      getOrCreate(changed.bySource, source, () => []).push([delivery.key, key, before, after]);
     }
   }
-  for (const [partition, changed] of byPartition)
-    writes.changes.push(packChanges(advances.get(partition) as Advance, changed, traces));
-  return writes;
+  return { inserts, updates, deletes, changes };
 }
 
 /** Call only after the commit. */
-export function rememberEntries(runs: readonly ActorRun[], cache: EntryCache): void {
-  for (const { entries } of runs) {
-    const { actor, accepted, stored, loaded } = entries;
-    for (const entry of loaded) if (!accepted.has(entry)) cache.set(actor, entry, stored.get(entry) ?? null);
-    for (const [entry, value] of accepted) {
+export function rememberEntries(drafts: readonly Draft[], cache: EntryCache): void {
+  for (const { actor, slots } of drafts) {
+    for (const { entry, stored, current, isCached } of slots.values()) {
       // Most new entries, such as likes, are never read again. One that is gets cached then.
-      const isNew = entry !== STATE && entry !== CONTROL && loaded.has(entry) && !stored.get(entry);
-      if (!isNew && !isNote(entry)) cache.set(actor, entry, value);
+      const isNew = !isCached && !stored && current && entry !== STATE && entry !== CONTROL;
+      if (isCached ? current !== stored : !isNew) cache.set(actor, entry, current);
     }
   }
 }

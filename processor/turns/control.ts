@@ -1,5 +1,6 @@
-import { CONTROL, packEntry, unpackEntry } from '../../store/entries.ts';
-import type { Turn } from './turn.ts';
+import { leastSizeOf } from '../../protocol/plain-data.ts';
+import { CONTROL, unpackEntry } from '../../store/entries.ts';
+import type { Draft } from './draft.ts';
 
 /** Why an actor's messages must wait. It is stored only while there is a reason. */
 export interface Control {
@@ -16,14 +17,14 @@ export function controlFrom(stored: Uint8Array | null | undefined): Control {
   return stored ? unpackEntry<Control>(stored)[1] : OPEN;
 }
 
-export function readControl(turn: Turn): Control {
-  return controlFrom(turn.read(CONTROL));
+export function readControl(draft: Draft): Control {
+  return (draft.read(CONTROL)?.value as Control | undefined) ?? OPEN;
 }
 
-export function changeControl(turn: Turn, change: (control: Control) => Partial<Control>): Control {
-  const before = readControl(turn);
+export function changeControl(draft: Draft, change: (control: Control) => Partial<Control>): Control {
+  const before = readControl(draft);
   const after = { ...before, ...change(before) };
   const isOpen = after.holds.length === 0 && after.parkedCount === 0 && !after.deleting && !after.hasDeferredTimers;
-  turn.write(CONTROL, isOpen ? null : packEntry(0, after));
+  draft.write(CONTROL, isOpen ? null : { version: 0, value: after, size: leastSizeOf(after) });
   return after;
 }

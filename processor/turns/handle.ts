@@ -5,13 +5,13 @@ import { SYNC_REMEDY } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
 import { DefinitionError, toError } from '../../platform/errors.ts';
 import { childTraceparent } from '../../platform/telemetry/spans.ts';
-import { decode, encode } from '../../protocol/codec.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
+import { copyPlain } from '../../protocol/plain-data.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
 import type { Delivery, Failure, Item, ResultPayload } from '../../store/delivery.ts';
+import type { Draft } from './draft.ts';
 import { ERASED } from './erasure-messages.ts';
 import type { Surroundings } from './surroundings.ts';
-import type { Turn } from './turn.ts';
 import { TurnContext } from './turn-context.ts';
 
 function findMismatch(actor: RunnableActor, { kind, message, payload }: Delivery): Failure | undefined {
@@ -24,15 +24,9 @@ function findMismatch(actor: RunnableActor, { kind, message, payload }: Delivery
 }
 
 // A handler may run again, and its message may become a dead letter, so it changes only a copy.
-function copyOf(payload: unknown): unknown {
-  if (typeof payload !== 'object' || payload === null) return payload;
-  const isFlat = payload.constructor === Object && Object.values(payload).every((value) => typeof value !== 'object');
-  return isFlat ? { ...payload } : decode(encode(payload));
-}
-
 function call(actor: RunnableActor, { kind, message, payload }: Delivery, context: TurnContext): unknown {
-  if (kind !== 'result') return actor.handlers.get(message)?.(context, copyOf(payload));
-  const { input, value, failure } = copyOf(payload) as ResultPayload;
+  if (kind !== 'result') return actor.handlers.get(message)?.(context, copyPlain(payload));
+  const { input, value, failure } = copyPlain(payload) as ResultPayload;
   const effect = actor.effects.get(message);
   return failure ? effect?.failed?.(context, failure, input) : effect?.done?.(context, value, input);
 }
@@ -40,12 +34,12 @@ function call(actor: RunnableActor, { kind, message, payload }: Delivery, contex
 function run(
   actor: RunnableActor,
   item: Item,
-  turn: Turn,
+  draft: Draft,
   around: Surroundings,
   traceparent?: string,
 ): Outcome | Failure {
-  const context = new TurnContext(actor, item, turn, around, traceparent);
-  const undo = turn.savepoint();
+  const context = new TurnContext(actor, item, draft, around, traceparent);
+  const start = draft.mark();
   let thrown: Error | undefined;
   around.marker.begin(item.delivery.id);
   try {
@@ -64,7 +58,7 @@ function run(
     around.marker.end();
     context.close();
   }
-  undo();
+  draft.goBackTo(start);
   if (thrown) return { code: 'handler_threw', message: String(thrown.message), stack: thrown.stack };
   if (item.delivery.kind === 'event' || item.delivery.message === ERASED)
     return { status: 'rejected', error: context.rejection };
@@ -72,15 +66,18 @@ function run(
   return { code: 'rejected', message: `${context.rejection?.code}: ${context.rejection?.message}` };
 }
 
-export function handle(actor: RunnableActor | undefined, item: Item, turn: Turn, around: Surroundings): void {
+export function handle(actor: RunnableActor | undefined, item: Item, draft: Draft, around: Surroundings): void {
   const { delivery } = item;
   const ownSpan = isSampled(delivery.traceparent) ? childTraceparent(delivery.traceparent) : undefined;
   const ending: Outcome | Failure = actor
     ? (around.condemned.get(delivery.id) ??
       findMismatch(actor, delivery) ??
-      run(actor, item, turn, around, ownSpan ?? delivery.traceparent))
+      run(actor, item, draft, around, ownSpan ?? delivery.traceparent))
     : { code: 'unknown_message', message: `No actor is named "${delivery.actor}".` };
 
-  if (ownSpan) turn.intend((plan) => plan.traces.add(item, ownSpan, ending, turn.writes.keys()));
-  turn.intend((plan) => ('status' in ending ? plan.settle(item, ending, ownSpan) : plan.fail(item, ending, ownSpan)));
+  if (ownSpan) {
+    const written = draft.written();
+    draft.intend((plan) => plan.traces.add(item, ownSpan, ending, written));
+  }
+  draft.intend((plan) => ('status' in ending ? plan.settle(item, ending, ownSpan) : plan.fail(item, ending, ownSpan)));
 }

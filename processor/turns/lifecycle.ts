@@ -3,78 +3,79 @@
 import type { Delivery, Item } from '../../store/delivery.ts';
 import { STATE } from '../../store/entries.ts';
 import { DEFERRED, EXPIRE_TIMER, RESUME_TIMER } from '../../store/timers.ts';
+import { cellFrom } from '../commits/entry-cache.ts';
 import { changeControl, readControl } from './control.ts';
-import type { Turn } from './turn.ts';
+import type { Draft } from './draft.ts';
 
 /** Left by a parked message that cannot run yet, so that none behind it overtakes it. */
 export const STUCK = 'stuck';
 const DESTROYED = 'destroyed';
 const RESTORING = 'restoring';
 
-export function setTimer(turn: Turn, item: Item, name: string, dueAt: number, delivery?: Delivery): void {
-  turn.note(`timer/${name}`);
-  turn.intend((plan) => plan.setTimer({ actor: turn.actor, name, partition: item.partition, dueAt, delivery }));
+export function setTimer(draft: Draft, item: Item, name: string, dueAt: number, delivery?: Delivery): void {
+  draft.note(`timer/${name}`);
+  draft.intend((plan) => plan.setTimer({ actor: draft.actor, name, partition: item.partition, dueAt, delivery }));
 }
 
-export function cancelTimer(turn: Turn, name: string): void {
-  turn.note(`timer/${name}`);
-  turn.intend((plan) => plan.cancelTimer(turn.actor, name));
+export function cancelTimer(draft: Draft, name: string): void {
+  draft.note(`timer/${name}`);
+  draft.intend((plan) => plan.cancelTimer(draft.actor, name));
 }
 
 /** True if an earlier turn of this batch moved or cancelled a timer that was due when the batch began. */
-export function isTimerOutdated(turn: Turn, name: string): boolean {
-  return turn.isNoted(`timer/${name}`) || turn.isNoted(DESTROYED);
+export function isTimerOutdated(draft: Draft, name: string): boolean {
+  return draft.isNoted(`timer/${name}`) || draft.isNoted(DESTROYED);
 }
 
 /** It stays a timer, so that the actor can still move or cancel it, and keeps its place among the others. */
-export function deferTimer(turn: Turn, item: Item, { name, dueAt }: { name: string; dueAt: number }): void {
-  setTimer(turn, item, name, DEFERRED + dueAt, item.delivery);
-  if (!turn.isNoted(RESTORING)) changeControl(turn, () => ({ hasDeferredTimers: true }));
+export function deferTimer(draft: Draft, item: Item, { name, dueAt }: { name: string; dueAt: number }): void {
+  setTimer(draft, item, name, DEFERRED + dueAt, item.delivery);
+  if (!draft.isNoted(RESTORING)) changeControl(draft, () => ({ hasDeferredTimers: true }));
 }
 
-export const mustTimerQueue = (turn: Turn): boolean =>
-  readControl(turn).hasDeferredTimers === true || turn.isNoted(RESTORING);
+export const mustTimerQueue = (draft: Draft): boolean =>
+  readControl(draft).hasDeferredTimers === true || draft.isNoted(RESTORING);
 
-const resumeSoon = (turn: Turn, item: Item) => setTimer(turn, item, RESUME_TIMER, 0);
+const resumeSoon = (draft: Draft, item: Item) => setTimer(draft, item, RESUME_TIMER, 0);
 
 /** Ends one hold, or all. */
-export function release(turn: Turn, item: Item, effectId?: string): void {
-  if (readControl(turn).holds.length === 0) return;
-  const { holds, parkedCount, hasDeferredTimers } = changeControl(turn, (control) => ({
+export function release(draft: Draft, item: Item, effectId?: string): void {
+  if (readControl(draft).holds.length === 0) return;
+  const { holds, parkedCount, hasDeferredTimers } = changeControl(draft, (control) => ({
     holds: effectId ? control.holds.filter((held) => held !== effectId) : [],
   }));
-  if (holds.length === 0 && (parkedCount > 0 || hasDeferredTimers)) resumeSoon(turn, item);
+  if (holds.length === 0 && (parkedCount > 0 || hasDeferredTimers)) resumeSoon(draft, item);
 }
 
 /** The state goes at once. The entries, of which there may be millions, go a page at a time through `resume`. */
-export function destroy(turn: Turn, item: Item): void {
-  turn.write(STATE, null);
-  turn.note(DESTROYED);
-  changeControl(turn, () => ({ holds: [], deleting: true, hasDeferredTimers: false }));
-  turn.intend((plan) => plan.forgetActor(turn.actor));
-  resumeSoon(turn, item);
+export function destroy(draft: Draft, item: Item): void {
+  draft.write(STATE, null);
+  draft.note(DESTROYED);
+  changeControl(draft, () => ({ holds: [], deleting: true, hasDeferredTimers: false }));
+  draft.intend((plan) => plan.forgetActor(draft.actor));
+  resumeSoon(draft, item);
 }
 
 /** Goes by the present definition, which may allow a longer idle time than the one that set the timer, or any. */
-export function expire(turn: Turn, item: Item, expireAfterMs: number | undefined, now: number): void {
+export function expire(draft: Draft, item: Item, expireAfterMs: number | undefined, now: number): void {
   if (expireAfterMs === undefined) return;
   const dueAt = item.delivery.acceptedAt + expireAfterMs;
-  if (dueAt > now) setTimer(turn, item, EXPIRE_TIMER, dueAt, item.delivery);
-  else destroy(turn, item);
+  if (dueAt > now) setTimer(draft, item, EXPIRE_TIMER, dueAt, item.delivery);
+  else destroy(draft, item);
 }
 
 /** Runs after the page of parked messages that it brought into the batch. */
-export function resume(turn: Turn, item: Item): void {
+export function resume(draft: Draft, item: Item): void {
   if (item.purge) {
-    for (const { entry, value } of item.purge.entries) turn.purge(entry, value);
-    if (item.purge.isLast) changeControl(turn, () => ({ deleting: false }));
+    for (const { entry, value } of item.purge.entries) draft.purge(entry, cellFrom(value));
+    if (item.purge.isLast) changeControl(draft, () => ({ deleting: false }));
   }
-  const { deleting, parkedCount, holds, hasDeferredTimers } = readControl(turn);
+  const { deleting, parkedCount, holds, hasDeferredTimers } = readControl(draft);
   if (hasDeferredTimers && parkedCount === 0 && holds.length === 0) {
-    changeControl(turn, () => ({ hasDeferredTimers: false }));
-    turn.note(RESTORING);
-    turn.intend((plan) => plan.restoredTimers.push(turn.actor));
+    changeControl(draft, () => ({ hasDeferredTimers: false }));
+    draft.note(RESTORING);
+    draft.intend((plan) => plan.restoredTimers.push(draft.actor));
   }
-  if (deleting || (parkedCount > 0 && !turn.isNoted(STUCK))) resumeSoon(turn, item);
-  else cancelTimer(turn, RESUME_TIMER);
+  if (deleting || (parkedCount > 0 && !draft.isNoted(STUCK))) resumeSoon(draft, item);
+  else cancelTimer(draft, RESUME_TIMER);
 }

@@ -4,22 +4,26 @@ import { remedyFor } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
 import { DefinitionError } from '../../platform/errors.ts';
 import type { Labels, Metric } from '../../platform/telemetry/measurements.ts';
+import { encode } from '../../protocol/codec.ts';
 import { type Caller, ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId } from '../../protocol/ids.ts';
-import { findFault, keyProblem } from '../../protocol/plain-data.ts';
+import { copyPlain, findFault, keyProblem, leastSizeOf } from '../../protocol/plain-data.ts';
 import type { ChannelEvent } from '../../store/channels.ts';
 import type { Delivery, Item } from '../../store/delivery.ts';
 import type { Source } from '../../store/entries.ts';
-import { entryName, packEntry, STATE, unpackEntry, versionOf } from '../../store/entries.ts';
+import { entryName, packEntry, STATE } from '../../store/entries.ts';
 import { EXPIRE_TIMER } from '../../store/timers.ts';
 import { MAX_BATCH_WEIGHT } from '../commits/batch-budget.ts';
+import type { Cell } from '../commits/entry-cache.ts';
 import { webhookBody } from '../effects/webhooks.ts';
 import { changeControl } from './control.ts';
+import type { Draft } from './draft.ts';
 import { cancelTimer, destroy, release, setTimer } from './lifecycle.ts';
 import type { Surroundings } from './surroundings.ts';
-import type { Turn } from './turn.ts';
 
 const MAX_VALUE_BYTES = 256 * 1024;
+/** Below this estimate a value is sure to fit. */
+const SMALL_VALUE_BYTES = MAX_VALUE_BYTES / 16;
 const MAX_OPERATIONS = 10_000;
 const OPERATION_WEIGHT = 300;
 const MAX_TURN_BYTES = MAX_BATCH_WEIGHT / 8;
@@ -29,31 +33,46 @@ const UNREAD = Symbol('unread');
 /** Not an Error, as a rejection needs no stack. */
 const REJECTED = Symbol('The message was rejected. Let this pass through the handler.');
 
+const readCell = (source: Source, { version, value }: Cell) => source.upgrade(version, copyPlain(value));
+
 /** The context of one handler call. It checks all that it is given, so that nothing can poison the batch. */
 export class TurnContext implements ActorContext {
-  readonly entries: Record<string, Entries<unknown>> = {};
+  /** Handlers run one at a time, so all turns of an actor type share its collections, which act for this one. */
+  static #latest: TurnContext;
+  static readonly #collections = new WeakMap<RunnableActor, Record<string, Entries<unknown>>>();
   result: unknown;
   rejection: { code: string; message: string } | undefined;
   readonly #actor: RunnableActor;
   readonly #item: Item;
-  readonly #turn: Turn;
+  readonly #draft: Draft;
   readonly #around: Surroundings;
   readonly #traceparent: string | undefined;
   #state: unknown = UNREAD;
   #childCount = 0;
   #operationCount = 0;
-  #packedBytes = 0;
+  #producedBytes = 0;
   #needsToExist = false;
   #isDestroyed = false;
   #isClosed = false;
 
-  constructor(actor: RunnableActor, item: Item, turn: Turn, around: Surroundings, traceparent: string | undefined) {
+  constructor(actor: RunnableActor, item: Item, draft: Draft, around: Surroundings, traceparent: string | undefined) {
     this.#actor = actor;
     this.#item = item;
-    this.#turn = turn;
+    this.#draft = draft;
     this.#around = around;
     this.#traceparent = traceparent;
-    for (const name in actor.collections) this.entries[name] = this.#open(actor.collections[name] as Source);
+    TurnContext.#latest = this;
+  }
+
+  get entries(): Record<string, Entries<unknown>> {
+    this.#checkOpen();
+    let entries = TurnContext.#collections.get(this.#actor);
+    if (!entries) {
+      const sources = Object.entries(this.#actor.collections);
+      entries = Object.fromEntries(sources.map(([name, source]) => [name, TurnContext.#open(source)]));
+      TurnContext.#collections.set(this.#actor, entries);
+    }
+    return entries;
   }
 
   get key(): string {
@@ -89,8 +108,8 @@ export class TurnContext implements ActorContext {
 
   get state(): unknown {
     if (this.#state === UNREAD) {
-      const stored = this.#turn.read(STATE);
-      this.#state = stored ? this.#actor.state.read(stored) : this.#copy('state', this.#actor.initialState());
+      const stored = this.#draft.read(STATE);
+      this.#state = stored ? readCell(this.#actor.state, stored) : this.#copy('state', this.#actor.initialState());
     }
     return this.#state;
   }
@@ -100,7 +119,7 @@ export class TurnContext implements ActorContext {
   }
 
   newId(): string {
-    return childEnvelopeId(this.#item.delivery.id, `${this.#turn.actor}/${this.#childCount++}`);
+    return childEnvelopeId(this.#item.delivery.id, `${this.#draft.actor}/${this.#childCount++}`);
   }
 
   reply(result: unknown): void {
@@ -116,15 +135,15 @@ export class TurnContext implements ActorContext {
   publish(channel: string, event: ChannelEvent): void {
     this.#checkKey('a channel', channel);
     this.#checkKey("an event's kind", event?.kind);
-    this.#pack('the event', event);
+    this.#check('the event', event);
     const json = JSON.stringify(event);
-    this.#turn.intend((plan) => plan.publish(channel, json, this.#traceparent));
+    this.#draft.intend((plan) => plan.publish(channel, json, this.#traceparent));
     for (const { name, kinds } of this.#around.webhooks) {
       if (!kinds.includes(event.kind) && !kinds.includes('*')) continue;
       const delivery = this.#child('webhook', this.#actor, this.key, name, webhookBody(channel, event, this.now));
       // Numbered apart, so that adding an endpoint changes no other id.
-      delivery.id = childEnvelopeId(this.#item.delivery.id, `${this.#turn.actor}/${this.#operationCount}/${name}`);
-      this.#turn.intend((plan) => plan.startEffect(this.#item.partition, delivery));
+      delivery.id = childEnvelopeId(this.#item.delivery.id, `${this.#draft.actor}/${this.#operationCount}/${name}`);
+      this.#draft.intend((plan) => plan.startEffect(this.#item.partition, delivery));
     }
   }
 
@@ -138,7 +157,7 @@ export class TurnContext implements ActorContext {
       );
     }
     const delivery = this.#message('send', actor, key, message, payload);
-    this.#turn.intend((plan) => plan.mail.push(delivery));
+    this.#draft.intend((plan) => plan.mail.push(delivery));
   }
 
   setTimer(name: string, dueAt: number, message: string, payload: unknown): void {
@@ -148,12 +167,12 @@ export class TurnContext implements ActorContext {
     // A timer starts no trace and continues none, or a repeating one would make an endless trace.
     const delivery = { ...this.#message('timer', this.#actor, this.key, message, payload), traceparent: undefined };
     this.#needsToExist = true;
-    setTimer(this.#turn, this.#item, name, dueAtMs, { ...delivery, acceptedAt: dueAtMs });
+    setTimer(this.#draft, this.#item, name, dueAtMs, { ...delivery, acceptedAt: dueAtMs });
   }
 
   cancelTimer(name: string): void {
     this.#checkTimerName(name);
-    cancelTimer(this.#turn, name);
+    cancelTimer(this.#draft, name);
   }
 
   start(effect: string, input: unknown, options?: { hold?: boolean }): void {
@@ -161,13 +180,13 @@ export class TurnContext implements ActorContext {
     if (!this.#actor.effects.has(effect)) throw this.#mistake(`it starts "${effect}"`, 'Declare it under "effects".');
     const delivery = this.#child('effect', this.#actor, this.key, effect, this.#copy("the effect's input", input));
     delivery.id = this.newId();
-    if (options?.hold) changeControl(this.#turn, ({ holds }) => ({ holds: [...holds, delivery.id] }));
-    this.#turn.intend((plan) => plan.startEffect(this.#item.partition, delivery));
+    if (options?.hold) changeControl(this.#draft, ({ holds }) => ({ holds: [...holds, delivery.id] }));
+    this.#draft.intend((plan) => plan.startEffect(this.#item.partition, delivery));
   }
 
   release(): void {
     this.#count();
-    release(this.#turn, this.#item);
+    release(this.#draft, this.#item);
   }
 
   destroy(): void {
@@ -181,25 +200,28 @@ export class TurnContext implements ActorContext {
     if (!isValid)
       throw this.#mistake(`it measures ${metric.name} wrongly`, 'Use its own labels and a value from 0 up.');
     const measured = this.#copy('a label', labels);
-    this.#turn.intend((plan) => plan.measurements.measure(metric.name, measured, value));
+    this.#draft.intend((plan) => plan.measurements.measure(metric.name, measured, value));
   }
 
   /** Called when the handler has returned. An actor that has stored nothing leaves no row behind. */
   save(): void {
     const { version, expireAfterMs } = this.#actor;
-    if (this.#isDestroyed) return destroy(this.#turn, this.#item);
-    const stored = this.#turn.read(STATE);
-    const isCurrent = stored !== null && versionOf(stored) === version;
-    if (this.#state !== UNREAD || (this.#needsToExist && !isCurrent)) {
-      const packed = this.#pack('state', this.state);
-      const unchanged = isCurrent
-        ? stored
-        : packEntry(version, stored ? this.#actor.state.read(stored) : this.#actor.initialState());
-      if (!packed.equals(unchanged) || (this.#needsToExist && !isCurrent)) this.#turn.write(STATE, packed);
+    if (this.#isDestroyed) return destroy(this.#draft, this.#item);
+    const stored = this.#draft.read(STATE);
+    const mustWrite = this.#needsToExist && stored?.version !== version;
+    if (mustWrite || this.#state !== UNREAD) {
+      const cell = this.#toCell('state', this.state);
+      // A stored state of this version that has not changed is left out at the commit.
+      const isSame = () =>
+        encode(cell.value).equals(encode(stored ? readCell(this.#actor.state, stored) : this.#actor.initialState()));
+      if (mustWrite || stored?.version === version || !isSame()) this.#draft.write(STATE, cell);
     }
-    if (expireAfterMs && this.#turn.read(STATE)) {
+    if (expireAfterMs && this.#draft.read(STATE)) {
       const delivery = this.#child('expire', this.#actor, this.key, EXPIRE_TIMER, null);
-      setTimer(this.#turn, this.#item, EXPIRE_TIMER, this.now + expireAfterMs, { ...delivery, traceparent: undefined });
+      setTimer(this.#draft, this.#item, EXPIRE_TIMER, this.now + expireAfterMs, {
+        ...delivery,
+        traceparent: undefined,
+      });
     }
   }
 
@@ -207,23 +229,26 @@ export class TurnContext implements ActorContext {
     this.#isClosed = true;
   }
 
-  #open(source: Source): Entries<unknown> {
+  static #open(source: Source): Entries<unknown> {
+    const what = `an entry of ${source.collection}`;
     const nameOf = (key: string) => {
-      this.#checkKey('an entry key', key);
+      TurnContext.#latest.#checkKey('an entry key', key);
       return entryName(source.collection, key);
     };
+    const read = (key: string) => TurnContext.#latest.#draft.read(nameOf(key));
     return {
-      get: (key) => {
-        const stored = this.#turn.read(nameOf(key));
-        return stored ? source.read(stored) : undefined;
+      get(key) {
+        const cell = read(key);
+        return cell ? readCell(source, cell) : undefined;
       },
-      has: (key) => this.#turn.read(nameOf(key)) !== null,
-      set: (key, value) => {
-        if (value === undefined) throw this.#mistake(`it sets an entry to undefined`, 'Use delete, or store null.');
-        this.#turn.write(nameOf(key), this.#pack(`an entry of ${source.collection}`, value));
-        this.#needsToExist = true;
+      has: (key) => read(key) !== null,
+      set(key, value) {
+        const context = TurnContext.#latest;
+        if (value === undefined) throw context.#mistake(`it sets an entry to undefined`, 'Use delete, or store null.');
+        context.#draft.write(nameOf(key), context.#toCell(what, value));
+        context.#needsToExist = true;
       },
-      delete: (key) => this.#turn.write(nameOf(key), null),
+      delete: (key) => TurnContext.#latest.#draft.write(nameOf(key), null),
     };
   }
 
@@ -243,21 +268,29 @@ export class TurnContext implements ActorContext {
     return { v: ENVELOPE_VERSION, kind, id, actor: actor.name, key, message, payload, causedBy, ...stamp };
   }
 
-  #pack(what: string, value: unknown): Buffer {
+  /** Gives its size. */
+  #check(what: string, value: unknown): number {
     const fault = findFault(value);
     if (fault) throw this.#mistake(`${what}${fault.path} ${fault.problem}`, remedyFor(fault));
-    const packed = packEntry(this.#actor.version, value);
-    this.#packedBytes += packed.length;
-    this.#around.load.weight += packed.length;
-    if (this.#packedBytes > MAX_TURN_BYTES)
+    let size = leastSizeOf(value);
+    if (size > SMALL_VALUE_BYTES) size = packEntry(this.#actor.version, value).length;
+    this.#producedBytes += size;
+    this.#around.load.weight += size;
+    if (this.#producedBytes > MAX_TURN_BYTES)
       throw this.#mistake(`one turn produced over ${MAX_TURN_BYTES} bytes`, 'Go on in a message to itself.');
-    if (packed.length <= MAX_VALUE_BYTES) return packed;
+    if (size <= MAX_VALUE_BYTES) return size;
     throw this.#mistake(`${what} is over ${MAX_VALUE_BYTES} bytes`, 'Spread it over the entries of a collection.');
   }
 
   // The handler may go on to change what it passed.
   #copy<Value>(what: string, value: Value): Value {
-    return value === undefined ? value : unpackEntry<Value>(this.#pack(what, value))[1];
+    this.#check(what, value);
+    return copyPlain(value);
+  }
+
+  #toCell(what: string, value: unknown): Cell {
+    const size = this.#check(what, value);
+    return { version: this.#actor.version, value: copyPlain(value) ?? null, size };
   }
 
   #checkTimerName(name: string): void {
@@ -272,9 +305,13 @@ export class TurnContext implements ActorContext {
     if (problem) throw this.#mistake(`${what} ${problem}`, "Limit it in the message's schema.");
   }
 
-  #count(): void {
+  #checkOpen(): void {
     if (this.#isClosed)
       throw this.#mistake('its context was used after the handler returned', 'Use an effect or a timer.');
+  }
+
+  #count(): void {
+    this.#checkOpen();
     this.#around.load.weight += OPERATION_WEIGHT;
     if (++this.#operationCount <= MAX_OPERATIONS) return;
     throw this.#mistake(`one turn made over ${MAX_OPERATIONS} reads and intents`, 'Go on in a message to itself.');

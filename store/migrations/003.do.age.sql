@@ -40,6 +40,9 @@ end $$;
 -- A hash of the SQL that the copy's tables are known to match.
 alter table hubbub.projection_copies add column definition text;
 
+-- "type/collection", for all that any projection has ever followed. Changes to other entries stay out of the outbox.
+create table hubbub.followed_sources (name text primary key);
+
 -- Every node raises the count of each version that it runs, so that older code can tell a deploy from a rollback.
 create table hubbub.projection_versions (
   projection text,

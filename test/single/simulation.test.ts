@@ -172,3 +172,18 @@ test('an outcome lasts a day of real time, and for as long as a repeat may wait 
   await checkModel(real, world);
   expect([await outcomesAfter(25), await outcomesAfter(4)]).toEqual([1, 0]);
 });
+
+test('an owner that began before a source was followed puts its changes into the outbox from then on', async () => {
+  await real.query('delete from hubbub.followed_sources');
+  const { world, mark } = await newWorld();
+  mark();
+  await world.process({ node: 0 });
+  expect(await real.query('select from hubbub.changes')).toEqual([]);
+  await prepare(real);
+  await world.rebuild();
+  await world.project({ node: 0 });
+  mark();
+  await world.process({ node: 0, poll: false });
+  await world.drain();
+  await checkModel(real, world);
+});

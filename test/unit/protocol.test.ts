@@ -9,7 +9,7 @@ import { decodeEnvelope } from '../../protocol/envelope.ts';
 import { FAILURES, HTTP_ERRORS } from '../../protocol/errors.ts';
 import { Ids, locateEvent, newEnvelopeId, rootIdOf } from '../../protocol/ids.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
-import { findFault } from '../../protocol/plain-data.ts';
+import { copyPlain, findFault, leastSizeOf } from '../../protocol/plain-data.ts';
 
 const holds = (property: fc.IProperty<unknown[]>) => fc.assert(property, { seed: 20_270_102, numRuns: 500 });
 const text = fc.string({ unit: 'binary', minLength: 1, maxLength: 60 }).filter((value) => !value.includes('\0'));
@@ -142,4 +142,31 @@ test('every error code has its row in docs/errors.md', () => {
   const manual = readFileSync(new URL('../../docs/errors.md', import.meta.url), 'utf8');
   for (const [code, status] of Object.entries(HTTP_ERRORS)) expect(manual).toContain(`| \`${code}\` | ${status} |`);
   for (const code of FAILURES) expect(manual).toContain(`| \`${code}\` |`);
+});
+
+test('a copy of plain data is what msgpack gives back, and its least size bounds its real one', () => {
+  const leaf = fc.oneof(
+    fc.string({ unit: 'grapheme' }),
+    fc.double({ noNaN: true }),
+    fc.constant(-0),
+    fc.date({ noInvalidDate: true }),
+    fc.uint8Array(),
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      fc.array(tie('value')),
+      fc.dictionary(fc.constantFrom('a', 'é', 'constructor'), fc.option(tie('value'), { nil: undefined })),
+    ),
+  }));
+  fc.assert(
+    fc.property(value, (given) => {
+      const packed = encode(given);
+      expect(copyPlain(given)).toEqual(decode(packed));
+      expect(leastSizeOf(given)).toBeLessThanOrEqual(packed.length);
+      expect(15 * leastSizeOf(given)).toBeGreaterThanOrEqual(packed.length);
+    }),
+    { seed: 7, numRuns: 500 },
+  );
 });
