@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { mode, positive } from '../lab/options.ts';
 import { drawChart } from './chart.ts';
-import { buildKafkaStreams, installBullmq } from './peers.ts';
+import { buildKafkaStreams, installPeers } from './peers.ts';
 import { loadMeasurements, printResults } from './results.ts';
 import { COMMANDS } from './rows.ts';
 import { runBenchmark } from './run.ts';
@@ -20,6 +20,7 @@ export function addBenchmarkCommands(program: Command): void {
       .action((options) => runBenchmark(name, options));
     const has = (part: string) => name === part || name === 'all';
     if (has('hot-page')) command.addOption(mode('postgres').hideHelp(name === 'all'));
+    if (has('zipf')) command.option('--cold-comments <count>', "under Zipf's law", positive, 1_000_000);
     if (has('drain')) command.option('--backlog <count>', 'of likes in Kafka', positive, 2_000_000);
     if (has('push')) command.option('--sockets <count>', 'on one channel', positive, 10_000);
     if (has('latency')) {
@@ -31,7 +32,7 @@ export function addBenchmarkCommands(program: Command): void {
     .command('prepare')
     .description("download and build the peers' own dependencies, which the first run would do otherwise")
     .action(() => {
-      installBullmq();
+      installPeers();
       buildKafkaStreams();
     });
   const files = ['[files...]', 'of results; a later one overrides an earlier', ['loadtest/results/all.json']] as const;

@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { waitUntil } from '../lab/client.ts';
-import { type Mode, withHubbub } from '../lab/installation.ts';
+import { type InstallationOptions, type Mode, withHubbub } from '../lab/installation.ts';
 import { type Parts, partsOf } from '../lab/meter.ts';
 import { services } from '../lab/services.ts';
-import { bullmqWorker, durableRedis, installBullmq, nodePeer, whileRunning, withPeerHome } from './peers.ts';
+import { bullmqWorker, durableRedis, installPeers, nodePeer, whileRunning, withPeerHome } from './peers.ts';
 import { BENCHED } from './totals.ts';
 
 export interface Running {
@@ -21,16 +21,16 @@ export interface Running {
 type Contender = <Result>(use: (running: Running) => Promise<Result>) => Promise<Result>;
 
 const hubbubIn =
-  (mode: Mode, env?: Record<string, string>): Contender =>
+  (mode: Mode, options?: InstallationOptions): Contender =>
   (use) =>
-    withHubbub(mode, { ...BENCHED, env }, (hubbub) => use({ url: hubbub.first.url, parts: partsOf(hubbub) }));
+    withHubbub(mode, { ...BENCHED, ...options }, (hubbub) => use({ url: hubbub.first.url, parts: partsOf(hubbub) }));
 
 const traced: Contender = (use) => {
   const service = `benchmark-${randomUUID()}`;
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: services.otlpEndpoint, OTEL_SERVICE_NAME: service };
   const hasArrived = async () =>
     (await (await fetch(`${services.jaegerQueryUrl}/api/services`)).text()).includes(service);
-  const hubbub = hubbubIn('postgres', env);
+  const hubbub = hubbubIn('postgres', { env });
   return hubbub(async (running) => {
     const result = await use(running);
     await waitUntil('Jaeger has traces', hasArrived, 30_000);
@@ -39,16 +39,16 @@ const traced: Contender = (use) => {
 };
 
 const peer =
-  (name: string, traits: Pick<Running, 'hasPool' | 'isListsOnly'> = {}): Contender =>
+  (name: string, traits: Pick<Running, 'hasPool' | 'isListsOnly'> = {}, options?: InstallationOptions): Contender =>
   (use) =>
     withPeerHome(({ env }, peerDatabaseUrl) => {
       const server = nodePeer(name, { ...env, LISTS_ONLY: traits.isListsOnly ? 'yes' : '' });
       const parts = partsOf({ nodes: [server], env });
       return whileRunning([server], () => use({ url: server.url, parts, peerDatabaseUrl, ...traits }));
-    });
+    }, options);
 
 const bullmq: Contender = (use) => {
-  installBullmq();
+  installPeers();
   return withPeerHome((home, peerDatabaseUrl) => {
     const env = { ...home.env, REDIS_SOCKET: join(home.folder, 'redis.sock') };
     const redis = durableRedis(home.folder, env.REDIS_SOCKET);
@@ -58,6 +58,8 @@ const bullmq: Contender = (use) => {
   });
 };
 
+const SLOW_DISK = { commitDelayMs: 1 };
+
 export const CONTENDERS = {
   hubbub: hubbubIn('postgres'),
   'hubbub-traced': traced,
@@ -65,6 +67,8 @@ export const CONTENDERS = {
   'hubbub-embedded': hubbubIn('embedded'),
   'one-statement': peer('one-statement', { hasPool: true }),
   'one-statement-lists-only': peer('one-statement', { hasPool: true, isListsOnly: true }),
+  'hubbub-slow-disk': hubbubIn('postgres', SLOW_DISK),
+  'one-statement-slow-disk': peer('one-statement', { hasPool: true }, SLOW_DISK),
   batched: peer('batched'),
   bullmq,
 };

@@ -7,6 +7,8 @@ export interface Round {
   perSecond: number;
   /** For each event, by part. The generator is not among them. */
   cpuMicroseconds: Record<string, number>;
+  /** The server's part, by the kind of thread. */
+  stageMicroseconds?: Record<string, number>;
   generatorMicroseconds: number;
   peakMiB: Record<string, number>;
   /** Whatever else this work measures. */
@@ -30,6 +32,7 @@ export interface Timing {
 
 export interface Sizes extends Timing {
   comments: number;
+  coldComments: number;
   connections: number;
   backlog: number;
   sockets: number;
@@ -49,13 +52,28 @@ export const latencyFigures = (latenciesMs: readonly number[]) => ({
 
 export function toRound(count: number, seconds: number, usage: Usage, generatorCpuSeconds: number): Round {
   const each = (cpuSeconds: number) => (1e6 * cpuSeconds) / count;
+  const eachOf = (parts: Record<string, number>) =>
+    Object.fromEntries(Object.entries(parts).map(([part, used]) => [part, each(used)]));
   return {
     count,
     perSecond: count / seconds,
-    cpuMicroseconds: Object.fromEntries(Object.entries(usage.cpuSeconds).map(([part, used]) => [part, each(used)])),
+    cpuMicroseconds: eachOf(usage.cpuSeconds),
+    stageMicroseconds: eachOf(usage.stageSeconds),
     generatorMicroseconds: each(generatorCpuSeconds),
     peakMiB: usage.peakMiB,
   };
+}
+
+/** Shares work that came after the rounds among them, as so much for each event. */
+export function withLaterWork(rounds: Round[], later: Round): Round[] {
+  const plus = (own: Record<string, number> = {}, more: Record<string, number> = {}) =>
+    Object.fromEntries(Object.entries(own).map(([part, used]) => [part, used + (more[part] ?? 0)]));
+  return rounds.map((round) => ({
+    ...round,
+    cpuMicroseconds: plus(round.cpuMicroseconds, later.cpuMicroseconds),
+    stageMicroseconds: plus(round.stageMicroseconds, later.stageMicroseconds),
+    figures: { ...round.figures, laterMicroseconds: totalOf(later.cpuMicroseconds) },
+  }));
 }
 
 function byName(records: Record<string, number>[], pick: (values: number[]) => number): string {
@@ -77,10 +95,17 @@ export function printMeasurements(measurements: readonly Measurement[]): void {
       contender,
       withSpread(each((round) => round.perSecond)),
       withParts(cpu, median),
+      byName(
+        each((round) => round.stageMicroseconds ?? {}),
+        median,
+      ),
       withParts(memory, highest),
       brief(median(each((round) => round.generatorMicroseconds))),
       [byName(figures, median), note].filter(Boolean).join('; '),
     ];
   });
-  printTable(['Work', 'By', 'A second', 'CPU µs each', 'Peak MiB', "Generator's µs", 'Also'], rows);
+  printTable(
+    ['Work', 'By', 'A second', 'CPU µs each', "The server's, by thread", 'Peak MiB', "Generator's µs", 'Also'],
+    rows,
+  );
 }

@@ -3,17 +3,21 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Installation } from '../lab/installation.ts';
+import { Installation, type InstallationOptions } from '../lab/installation.ts';
 import { ServerProcess } from '../lab/server-process.ts';
 import { runSql } from '../lab/services.ts';
 
-const PEERS_FOLDER = fileURLToPath(new URL('../peers/', import.meta.url));
+export const PEERS_FOLDER = fileURLToPath(new URL('../peers/', import.meta.url));
 const JAVA_FOLDER = join(PEERS_FOLDER, 'kafka-streams');
 const RUNNING = /^running$/m;
 
-export function installBullmq(): void {
-  if (existsSync(join(PEERS_FOLDER, 'node_modules/bullmq'))) return;
-  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: PEERS_FOLDER, stdio: 'inherit' });
+export function installPeers(): void {
+  if (['bullmq', '@restatedev'].every((name) => existsSync(join(PEERS_FOLDER, 'node_modules', name)))) return;
+  // Without scripts, so that no package reports its installation.
+  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], {
+    cwd: PEERS_FOLDER,
+    stdio: 'inherit',
+  });
 }
 
 export function buildKafkaStreams(): void {
@@ -49,10 +53,13 @@ export async function whileRunning<Result>(processes: ServerProcess[], use: () =
 }
 
 /** A folder, and a database with the peers' tables. */
-export async function withPeerHome<Result>(use: (home: Installation, databaseUrl: string) => Promise<Result>) {
+export async function withPeerHome<Result>(
+  use: (home: Installation, databaseUrl: string) => Promise<Result>,
+  options?: InstallationOptions,
+) {
   const home = new Installation();
   try {
-    const databaseUrl = (await home.create('postgres')).env.DATABASE_URL as string;
+    const databaseUrl = (await home.create('postgres', options)).env.DATABASE_URL as string;
     await runSql(databaseUrl, readFileSync(join(PEERS_FOLDER, 'tables.sql'), 'utf8'));
     return await use(home, databaseUrl);
   } finally {

@@ -2,6 +2,7 @@
 import type { Mode } from '../lab/installation.ts';
 import { machine, whole, withSpread } from '../lab/report.ts';
 import { CONTENDERS } from './contenders.ts';
+import { measureCountersOffline } from './counters.ts';
 import { measureDrain } from './drain.ts';
 import { hotPage } from './hot-page.ts';
 import { measureLatency } from './latency.ts';
@@ -35,6 +36,7 @@ function jobsFor(command: string, options: RunOptions, keep: Keep): Map<string, 
       if (needed.includes(name)) jobs.set(name, async () => keep(await measureWrites(work, contender, options)));
     }
   }
+  if (needs('counters/')) jobs.set('restate', async () => keep(...(await measureCountersOffline(options, isWanted))));
   if (needs('page/')) jobs.set('hot-page', async () => keep(...(await hotPage(options))));
   if (needs('push/')) jobs.set('push', async () => keep(...(await measurePush(options, isWanted))));
   if (['all', 'latency'].includes(command) && isWanted('hubbub-cluster'))

@@ -7,7 +7,7 @@ const WAIT_LIMIT_MS = 300_000;
 
 export const BENCHED = { config: fileURLToPath(new URL('./hubbub.config.js', import.meta.url)) };
 
-export type Total = 'likes' | 'replies' | 'comments' | 'commentsByDay' | 'commentRows';
+export type Total = 'likes' | 'targetLikes' | 'replies' | 'comments' | 'commentsByDay' | 'commentRows';
 
 export const readTotal = async (client: Client, name: Total): Promise<number> =>
   (await client.call<{ total: number }>('GET', `/totals/${name}`)).total;

@@ -1,9 +1,12 @@
 // The requests of each kind of writing. The nth request is the same for every contender, apart from its ids.
 import { type Client, forEach, tokenFor, upTo } from '../lab/client.ts';
+import { skewedRank } from '../lab/skew.ts';
 import type { PlannedRequest } from '../lab/wrk.ts';
+import type { Sizes } from './measurement.ts';
 import { awaitTotal } from './totals.ts';
 
 const TARGET_COUNT = 100;
+const LIKED_TARGET_COUNT = 10_000;
 const KNOWN_USER_COUNT = 5000;
 const WORDS =
   `the a this that I you it is was so and but not just really still never always love hate watched heard song video
@@ -51,9 +54,12 @@ const like = (id: string | undefined, user: number) => ({
   token: tokenOf(user),
 });
 
+const likeTarget = (target: number, user: number) => ({ ...like('', user), path: `/v1/targets/video-${target}/like` });
+
 export interface Workload {
-  counts: 'likes' | 'comments';
-  isOneKey?: boolean;
+  counts: 'likes' | 'targetLikes' | 'comments';
+  /** That exist beforehand. By default, `sizes.comments`. */
+  commentCount?(sizes: Sizes): number;
   request(index: number, ids: readonly string[]): PlannedRequest;
 }
 
@@ -69,7 +75,37 @@ export const WORKLOADS = {
     counts: 'likes',
     request: (index, ids) => like(ids[scatter(index, ids.length)], KNOWN_USER_COUNT + index),
   },
-  'hot-likes': { counts: 'likes', isOneKey: true, request: (index, ids) => like(ids[0], KNOWN_USER_COUNT + index) },
+  'hot-likes': {
+    counts: 'likes',
+    commentCount: () => 1,
+    request: (index, ids) => like(ids[0], KNOWN_USER_COUNT + index),
+  },
+  'opaque-key-likes': {
+    counts: 'likes',
+    request(index, ids) {
+      const { user, comment } = nthLike(index, ids.length);
+      return { ...like(ids[comment], user), idempotencyKey: `like:${user}:${ids[comment]}` };
+    },
+  },
+  /** The popular comments are scattered among the others, and each like is by a new user. */
+  'zipf-likes': {
+    counts: 'likes',
+    commentCount: (sizes) => sizes.coldComments,
+    request: (index, ids) => like(ids[scatter(skewedRank(index, ids.length), ids.length)], KNOWN_USER_COUNT + index),
+  },
+  'target-likes': {
+    counts: 'targetLikes',
+    commentCount: () => 1,
+    request(index) {
+      const { user, comment: target } = nthLike(index, LIKED_TARGET_COUNT);
+      return likeTarget(target, user);
+    },
+  },
+  'hot-target-likes': {
+    counts: 'targetLikes',
+    commentCount: () => 1,
+    request: (index) => likeTarget(0, KNOWN_USER_COUNT + index),
+  },
   /** Every second one is a reply. */
   comments: {
     counts: 'comments',

@@ -1,15 +1,17 @@
 // Writes a second, from HTTP to the rows that readers see.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, upTo } from '../lab/client.ts';
 import { metered } from '../lab/meter.ts';
 import { whole } from '../lab/report.ts';
 import { runSql } from '../lab/services.ts';
 import { runWrk } from '../lab/wrk.ts';
 import { CONTENDERS, type Running } from './contenders.ts';
-import { type Measurement, type Round, type Sizes, toRound } from './measurement.ts';
+import { type Measurement, type Round, type Sizes, toRound, withLaterWork } from './measurement.ts';
 import { awaitTotal } from './totals.ts';
 import { postComments, WORKLOADS, type Workload } from './workloads.ts';
 
-const POOL_SIZES = [2, 4, 8, 16, 32, 64];
+const POOL_SIZES = [2, 4, 8, 16, 32, 64, 128];
 /** As shares of a round. */
 const SECOND_WARM_UP = 0.6;
 const POOL_TRIAL = 0.2;
@@ -37,7 +39,10 @@ class Writer {
   /** Sends what should take this long at the last rate, and stops the clock when all of it can be read. */
   async round(seconds: number, expectedPerSecond = this.#perSecond): Promise<Round> {
     const count = Math.max(this.#connections, Math.round(seconds * expectedPerSecond));
-    const requests = upTo(count).map((index) => this.#workload.request(this.#sentCount + index, this.#ids));
+    const requests = upTo(count).map((index) => ({
+      idempotencyKey: randomUUID(),
+      ...this.#workload.request(this.#sentCount + index, this.#ids),
+    }));
     const { result, ...usage } = await metered(this.#running.parts, async () => {
       const options = { seconds: 1.5 * seconds, connections: this.#connections, once: true };
       const sent = await runWrk(this.#running.url, requests, options);
@@ -53,7 +58,8 @@ class Writer {
   }
 
   async #awaitRows(): Promise<number> {
-    if (this.#workload.counts === 'likes') return awaitTotal(this.#client, 'likes', this.#takenCount);
+    const { counts } = this.#workload;
+    if (counts !== 'comments') return awaitTotal(this.#client, counts, this.#takenCount);
     const expected = this.#ids.length + this.#takenCount;
     const listedAt = await awaitTotal(this.#client, 'comments', expected);
     return this.#running.isListsOnly ? listedAt : awaitTotal(this.#client, 'commentsByDay', expected);
@@ -61,11 +67,26 @@ class Writer {
 
   async checkCounts(): Promise<void> {
     await this.#awaitRows();
-    if (this.#workload.counts === 'likes') return;
+    if (this.#workload.counts !== 'comments') return;
     await awaitTotal(this.#client, 'commentRows', this.#ids.length + this.#takenCount);
     // wrk does not tell which requests were refused.
     if (this.#sentCount === this.#takenCount)
       await awaitTotal(this.#client, 'replies', Math.floor(this.#sentCount / 2));
+  }
+
+  /** Hubbub's notices and the expiry of its outcomes, for each write since the start. */
+  async laterWork(): Promise<Round> {
+    const usage = await metered(this.#running.parts, async () => {
+      for (
+        let tries = 0;
+        !(await this.#client.call<{ isDone: boolean }>('POST', '/hurry', { body: {} })).isDone;
+        tries++
+      ) {
+        if (tries > 600) throw new Error('What was left for later did not end.');
+        await sleep(1000);
+      }
+    });
+    return toRound(this.#ids.length + this.#takenCount, 1, usage, 0);
   }
 
   async choosePool(seconds: number): Promise<string> {
@@ -88,8 +109,8 @@ export function measureWrites(work: keyof typeof WORKLOADS, contender: keyof typ
   return CONTENDERS[contender](async (running): Promise<Measurement> => {
     const client = new Client([running]);
     try {
-      const ids = await postComments(client, workload.isOneKey ? 1 : sizes.comments);
-      if (running.peerDatabaseUrl && !workload.isOneKey) await runSql(running.peerDatabaseUrl, 'analyze');
+      const ids = await postComments(client, workload.commentCount?.(sizes) ?? sizes.comments);
+      if (running.peerDatabaseUrl && ids.length > 1) await runSql(running.peerDatabaseUrl, 'analyze');
       const writer = new Writer(running, client, workload, ids, sizes.connections);
       await writer.round(sizes.seconds);
       await writer.round(SECOND_WARM_UP * sizes.seconds);
@@ -97,7 +118,8 @@ export function measureWrites(work: keyof typeof WORKLOADS, contender: keyof typ
       const rounds: Round[] = [];
       for (const _ of upTo(sizes.rounds)) rounds.push(await writer.round(sizes.seconds));
       await writer.checkCounts();
-      return { work, contender, rounds, note };
+      if (running.peerDatabaseUrl) return { work, contender, rounds, note };
+      return { work, contender, rounds: withLaterWork(rounds, await writer.laterWork()), note };
     } finally {
       await client.close();
     }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ServerProcess } from './server-process.ts';
-import { createDatabase, deleteTopics, requireServices, services } from './services.ts';
+import { createDatabase, deleteTopics, requireServices, runSql, services } from './services.ts';
 
 export const MODES = ['embedded', 'postgres', 'cluster'] as const;
 export type Mode = (typeof MODES)[number];
@@ -13,6 +13,8 @@ export interface InstallationOptions {
   /** A file's path, or the config itself if JSON can hold it. */
   config?: string | object;
   env?: Record<string, string>;
+  /** Postgres waits this long before each flush, as it would for a slow disk. */
+  commitDelayMs?: number;
 }
 
 /** A throwaway Hubbub on loopback, with a folder, a database and a topic of its own. */
@@ -32,7 +34,7 @@ export class Installation<Node extends ServerProcess = ServerProcess> {
   }
 
   /** Starts no node. */
-  async create(mode: Mode, { config, env }: InstallationOptions = {}): Promise<this> {
+  async create(mode: Mode, { config, env, commitDelayMs }: InstallationOptions = {}): Promise<this> {
     this.folder = mkdtempSync(join(tmpdir(), 'hubbub-lab-'));
     this.#undo.push(() => rmSync(this.folder, { recursive: true, force: true }));
     this.env = { HUBBUB_SECRET: SECRET, HUBBUB_DATA_DIR: join(this.folder, 'data'), PORT: '0' };
@@ -45,6 +47,9 @@ export class Installation<Node extends ServerProcess = ServerProcess> {
       const database = await createDatabase();
       this.#undo.push(database.drop);
       this.env.DATABASE_URL = database.url;
+      for (const setting of commitDelayMs ? [`commit_delay = ${1000 * commitDelayMs}`, 'commit_siblings = 0'] : []) {
+        await runSql(database.url, `alter database ${database.name} set ${setting}`);
+      }
     }
     if (mode === 'cluster') {
       const topic = `test-${randomBytes(6).toString('hex')}`;

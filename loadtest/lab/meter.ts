@@ -12,6 +12,8 @@ export type Parts = Record<string, () => number[]>;
 
 export interface Usage {
   cpuSeconds: Record<string, number>;
+  /** The server's, by the kind of thread. */
+  stageSeconds: Record<string, number>;
   peakMiB: Record<string, number>;
 }
 
@@ -60,24 +62,32 @@ function residentMiB(pids: number[]): number {
   return (ownKiB + sharedKiB) / 1024;
 }
 
+/** A worker names itself. The helpers are V8's collector and compiler, and the embedded database. */
+function stageOf(pid: number, thread: string): string {
+  if (thread === String(pid)) return 'main';
+  return /^stage:(\w+)/.exec(readProc(`${pid}/task/${thread}/comm`))?.[1] ?? 'helpers';
+}
+
 /** What the parts use while `work` runs. */
 export async function metered<Result>(parts: Parts, work: () => Promise<Result>): Promise<Usage & { result: Result }> {
   if (!existsSync('/proc/self/schedstat')) throw new Error("This test reads CPU time from Linux's /proc.");
-  const usage: Usage = { cpuSeconds: {}, peakMiB: {} };
+  const usage: Usage = { cpuSeconds: {}, stageSeconds: {}, peakMiB: {} };
   const lastNanoseconds = new Map<string, number>();
   function sample(isCounted = true): void {
     for (const [part, list] of Object.entries(parts)) {
       const pids = list();
-      let nanoseconds = 0;
+      usage.cpuSeconds[part] ??= 0;
       for (const pid of pids) {
         for (const thread of unlessGone(() => readdirSync(`/proc/${pid}/task`), [])) {
           const total = Number.parseInt(readProc(`${pid}/task/${thread}/schedstat`), 10);
           if (Number.isNaN(total)) continue;
-          if (isCounted) nanoseconds += total - (lastNanoseconds.get(thread) ?? 0);
+          const seconds = isCounted ? (total - (lastNanoseconds.get(thread) ?? 0)) / 1e9 : 0;
+          usage.cpuSeconds[part] += seconds;
+          const stage = part === 'server' ? stageOf(pid, thread) : undefined;
+          if (stage) usage.stageSeconds[stage] = (usage.stageSeconds[stage] ?? 0) + seconds;
           lastNanoseconds.set(thread, total);
         }
       }
-      usage.cpuSeconds[part] = (usage.cpuSeconds[part] ?? 0) + nanoseconds / 1e9;
       usage.peakMiB[part] = Math.max(usage.peakMiB[part] ?? 0, residentMiB(pids));
     }
   }

@@ -32,6 +32,13 @@ const REPLY = {
   ),
 };
 
+const LIKE_TARGET = {
+  name: 'like a target',
+  text: `with liked as (insert into target_likers values ($1, $2, $3) on conflict do nothing returning target)
+    insert into target_like_counts as old select target, 1, 1 from liked
+    on conflict (target) do update set all_time = old.all_time + 1, last_day = old.last_day + 1`,
+};
+
 const body = {
   type: 'object',
   required: ['text'],
@@ -43,6 +50,10 @@ export async function serve(like) {
   const server = fastify();
   server.put('/v1/comments/:id/like', async (request) => {
     await like([request.params.id, callerOf(request).id]);
+    return { status: 'accepted' };
+  });
+  server.put('/v1/targets/:target/like', async (request) => {
+    await query({ ...LIKE_TARGET, values: [request.params.target, callerOf(request).id, Date.now()] });
     return { status: 'accepted' };
   });
   server.post('/v1/targets/:target/comments', { schema: { body } }, async (request, reply) => {

@@ -17,6 +17,17 @@ create index on comment_ranks (root_id, likes desc, place, id) where root_id is 
 create table comment_counts (target text collate "C" primary key, visible bigint not null) with (fillfactor = 70);
 create table likes (comment_id text collate "C", user_id text collate "C", primary key (comment_id, user_id));
 
+-- A target's likers, newest first, and the counts that its two leaderboards are read from.
+create table target_likers (
+  target text collate "C", user_id text collate "C", liked_at bigint not null, primary key (target, user_id)
+);
+create index on target_likers (target, liked_at);
+create table target_like_counts (
+  target text collate "C" primary key, all_time bigint not null, last_day bigint not null
+) with (fillfactor = 70);
+create index on target_like_counts ((-all_time), target);
+create index on target_like_counts ((-last_day), target) where last_day > 0;
+
 -- What Hubbub keeps for moderators' search and daily counts.
 create table comment_search (
   id text collate "C" primary key, target text collate "C" not null, author_id text collate "C" not null,

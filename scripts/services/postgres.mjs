@@ -18,7 +18,7 @@ async function initialise(data, hasStandbys) {
   await run('initdb', ['-D', data, '-U', 'postgres', '-E', 'UTF8', '--locale=C'], options);
   await run('postgres', ['--single', '-D', data, '-c', 'exit_on_error=on', 'postgres'], {
     ...options,
-    input: `CREATE ROLE hubbub LOGIN CREATEDB ${hasStandbys ? 'REPLICATION' : ''}\nCREATE DATABASE hubbub OWNER hubbub\n`,
+    input: `CREATE ROLE hubbub LOGIN CREATEDB ${hasStandbys ? 'REPLICATION' : ''}\nCREATE DATABASE hubbub OWNER hubbub\nGRANT SET ON PARAMETER commit_delay TO hubbub\n`,
   });
   // The superuser can run programs, so it cannot log in at all.
   const databases = hasStandbys ? 'all,replication' : 'all';
