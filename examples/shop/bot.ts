@@ -1,6 +1,6 @@
 import { Type } from 'hubbub';
 import { type Bot, defineBot, defineIntent } from 'hubbub/features';
-import { phrases } from './phrases.ts';
+import { outOfScope, phrases } from './phrases.ts';
 
 const Order = Type.Object({
   number: Type.String(),
@@ -14,6 +14,10 @@ const orderNumber = {
   // Not the year of a date.
   pattern: /(?<![\d/-])\d{3,10}(?![\d/年-])/,
   prompt: { en: 'What is your order number?', zh: '请问您的订单号是多少？' },
+  help: {
+    en: 'It is in your confirmation email. I can also list your orders, or a person can help you.',
+    zh: '订单号在确认邮件里。我也可以列出您的订单，或者为您转人工客服。',
+  },
   check: (number: string) =>
     number.length === 4 || { en: 'An order number has four digits.', zh: '订单号是四位数字。' },
 };
@@ -30,10 +34,12 @@ export function shopBot(shopUrl: string, secret: string): Bot {
 
   return defineBot({
     secret,
+    outOfScope,
     knowledge: new URL('./faq.csv', import.meta.url),
     sentiment: async (texts) => texts.map((text) => /\b(furious|useless|scam)\b|气死|骗子|投诉/i.test(text)),
     intents: {
       orderStatus: defineIntent({
+        title: { en: 'Track an order', zh: '查询订单' },
         phrases: phrases.orderStatus,
         slots: { orderNumber },
         lookups: { order },
@@ -47,6 +53,7 @@ export function shopBot(shopUrl: string, secret: string): Bot {
         notFound,
       }),
       deliveryTime: defineIntent({
+        title: { en: 'Get a delivery date', zh: '查询送达时间' },
         phrases: phrases.deliveryTime,
         slots: { orderNumber: { ...orderNumber, remember: true } },
         lookups: { order, delivery },
@@ -57,6 +64,7 @@ export function shopBot(shopUrl: string, secret: string): Bot {
         notFound,
       }),
       listOrders: defineIntent({
+        title: { en: 'List my orders', zh: '列出我的订单' },
         phrases: phrases.listOrders,
         slots: {
           period: {
@@ -72,22 +80,29 @@ export function shopBot(shopUrl: string, secret: string): Bot {
           },
       }),
       cancelOrder: defineIntent({
+        title: { en: 'Cancel an order', zh: '取消订单' },
         phrases: phrases.cancelOrder,
         slots: {
           orderNumber,
           reason: {
             prompt: { en: 'Why would you like to cancel it?', zh: '请问取消的原因是什么？' },
             choices: {
-              mistake: [{ en: 'Ordered by mistake', zh: '下错单了' }, 'mistake'],
-              slow: [{ en: 'Too slow', zh: '太慢了' }, 'slow'],
+              mistake: [{ en: 'Ordered by mistake', zh: '下错单了' }, 'mistake', '下错'],
+              slow: [{ en: 'Too slow', zh: '太慢了' }, 'slow', '太慢'],
               other: [{ en: 'Another reason', zh: '其他原因' }],
             },
+            freeText: true,
           },
+        },
+        confirm: {
+          en: 'Shall I cancel order {slots.orderNumber} (reason: {slots.reason})?',
+          zh: '确认要取消订单 {slots.orderNumber}（原因：{slots.reason}）吗？',
         },
         action: { url: `${shopUrl}/cancel` },
         notFound,
       }),
       invoice: defineIntent({
+        title: { en: 'Get an invoice', zh: '获取发票' },
         phrases: phrases.invoice,
         slots: { orderNumber: { ...orderNumber, remember: true } },
         lookups: { order },

@@ -15,7 +15,8 @@ export const supportData = (actor: SessionActor, bot: RunningBot): UserData[] =>
     },
   }),
   userEntries(actor, actor.collections.messages, {
-    match: ({ value: { from, author } }, userId) => from === 'agent' && author?.id === userId,
-    erase: ({ entries }, { key, value }) => entries.messages.set(key, { ...value, author: undefined, text: '' }),
+    match: ({ value: { from, author } }, userId) => from !== 'user' && author?.id === userId,
+    erase: ({ entries }, { key, value }) =>
+      entries.messages.set(key, { ...value, author: undefined, text: value.from === 'agent' ? '' : value.text }),
   }),
 ];

@@ -12,6 +12,7 @@ import { failureCount, handoffCount, intentCount } from './metrics.ts';
 import { channelRules } from './session/access.ts';
 import { defineSessionActor } from './session/actor.ts';
 import { listRoutes, sessionsProjection } from './session/lists.ts';
+import { misunderstoodProjection, misunderstoodRoutes } from './session/misunderstood.ts';
 import { sweepClosed } from './session/retention.ts';
 import { sessionRoutes } from './session/routes.ts';
 
@@ -48,8 +49,8 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
     name: 'support',
     actors: [actor],
     userData: supportData(actor, bot),
-    projections: [sessionsProjection(actor)],
-    routes: [...sessionRoutes(actor), ...listRoutes],
+    projections: [sessionsProjection(actor), misunderstoodProjection(actor)],
+    routes: [...sessionRoutes(actor), ...listRoutes, ...misunderstoodRoutes],
     channels: channelRules,
     metrics: [intentCount, handoffCount, failureCount],
     migrations: new URL('./migrations', import.meta.url),

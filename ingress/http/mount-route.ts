@@ -27,7 +27,7 @@ function directHandler(route: DirectRoute): Answer {
   function serialise(value: unknown, { headers }: RouteRequest, reply: FastifyReply): Sent {
     // Unless the route says otherwise, no proxy may keep what could be one reader's.
     if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'private, no-cache');
-    if (!(value instanceof Page)) return toJson(value);
+    if (!(value instanceof Page)) return value instanceof Buffer ? value : toJson(value);
     reply.header('etag', value.etag);
     if (!headers['if-none-match']?.includes(value.etag)) return value.bytes;
     reply.code(304);

@@ -30,15 +30,18 @@ async function talkAs(user: string) {
 
 test.each([
   [
-    ['Where is my order, and when will it arrive?', /^What is your order number\?$/],
-    ['12345', /^An order number has four digits\. What is/],
+    [
+      'Where is my order, and when will it arrive?',
+      /^Track an order \/ Get a delivery date: What is your order number\?$/,
+    ],
+    ['12345', /^An order number has four digits\. Track an order/],
     ['my order number is 1001', /^Order 1001 \(teapot\) is on its way\. \| Your teapot should arrive on \d{4}-/],
     ['what did I buy last week?', /1001 {2}teapot/],
     ['do you take PayPal for payment?', /^We take Visa/],
     ['tell me a joke about penguins', /not sure/],
   ],
   [
-    ['我的订单到哪里了？什么时候可以送到？', /^请问您的订单号是多少？$/],
+    ['我的订单到哪里了？什么时候可以送到？', /^查询订单 \/ 查询送达时间：请问您的订单号是多少？$/],
     ['１００１', /^订单 1001（茶壶）正在运送中。 \| 您的茶壶预计 .* 送达。$/],
     ['上周我买了哪些东西', /1001 {2}茶壶/],
     ['请问运费多少', /包邮/],
@@ -48,8 +51,9 @@ test.each([
   [
     ['hi, where is order 1003?', /^Order 1003 \(notebook\) is delivered\.$/],
     ['When will it arrive?', /^Your notebook was delivered\.$/],
-    ['please cancel order 1002', /^Why would/],
-    ['Ordered by mistake', /^Order 1002 is cancelled\.$/],
+    ['please cancel order 1002', /^Cancel an order: Why would/],
+    ['Ordered by mistake', /^Shall I cancel order 1002 \(reason: Ordered by mistake\)\?$/],
+    ['Yes', /^Order 1002 is cancelled\.$/],
   ],
 ])('a conversation that begins %s', async (...turns) => {
   const say = await talkAs('alice');
@@ -67,7 +71,12 @@ test.each(['where is order #', 'when will order # arrive', 'invoice for order #'
     const say = await talkAs('bob');
     for (const number of ['1001', '9999']) {
       const text = `I can't find order ${number} among yours.`;
-      expect(await say(question.replace('#', number))).toMatchObject({ text, status: 'not_found', attachments: [] });
+      const first = await say(question.replace('#', number));
+      expect(first.status === 'confirming' ? await say('yes') : first).toMatchObject({
+        text,
+        status: 'not_found',
+        attachments: [],
+      });
     }
   },
 );

@@ -7,7 +7,7 @@ import { eventually, fixture, tokenFor, unique, useHubbub } from '../support/hub
 const beforeAnswer = new Map();
 const service = useService(async (call, response) => {
   await beforeAnswer.get(call.body.sessionId)?.(response, call);
-  return { status: 'shipped', day: 'Friday' };
+  return call.path === '/cancel' ? `Cancelled ${call.body.slots.order}.` : { status: 'shipped', day: 'Friday' };
 });
 const hubbub = useHubbub(async () => ({
   config: fixture('support-bot.ts'),
@@ -46,7 +46,7 @@ describe('answering', () => {
 
     const [reply] = await customer.replies(1);
     expect(reply).toMatchObject({ text: 'Order 1001 is shipped.', replyTo: id, status: 'answered', sequence: 2 });
-    const event = { kind: 'chat.reply', sessionId: customer.id, userId: customer.user, ...reply };
+    const event = { kind: 'chat.reply', sessionId: customer.id, userId: customer.user, isAnswering: false, ...reply };
     await eventually(() => expect(socket.events).toContainEqual(event));
     await eventually(() => expect(service.callsOf(customer.id, '/webhook')[0].body.data.event).toEqual(event));
     expect(service.callsOf(customer.id, '/order')[0].body).toEqual({
@@ -116,6 +116,36 @@ describe('answering', () => {
     const [first, second] = service.callsOf(customer.id, '/order').map(({ headers }) => headers['webhook-id']);
     expect(second).toBe(first);
   });
+});
+
+test('an action waits for a yes through any node, runs once, and its late answer reaches customer and agent', async () => {
+  const customer = await openSession(hubbub);
+  const socket = await hubbub.second.socket(customer.user);
+  await socket.subscribe(`session:${customer.id}`);
+  const release = holdLookups(customer);
+  await customer.say('cancel order 1001');
+  await customer.replies(1);
+  await act(customer, 'messages', { as: customer.user }, { text: 'no, I meant 1002' });
+  expect((await customer.replies(2))[1]).toMatchObject({ text: 'Cancel order (order: 1002): shall I go ahead?' });
+  expect(service.callsOf(customer.id, '/cancel')).toEqual([]);
+  await Promise.all([customer.say('yes'), act(customer, 'messages', { as: customer.user }, { text: 'yes' })]);
+  await eventually(() => expect(service.callsOf(customer.id, '/cancel')).toHaveLength(1));
+  await act(customer, 'claim', asAgent());
+  release();
+
+  const statuses = ['confirming', 'confirming', 'uncertain', 'answered'];
+  expect((await customer.replies(4)).map(({ status }) => status)).toEqual(statuses);
+  await eventually(() => expect(socket.events.at(-1)).toMatchObject({ text: 'Cancelled 1002.' }));
+  expect(service.callsOf(customer.id, '/cancel').map(({ body }) => body.slots)).toEqual([{ order: '1002' }]);
+  await socket.close();
+});
+
+test('tabs that ask for the conversation at once, on any node, get the same one', async () => {
+  const as = unique('user');
+  const ask = (node, tab) => node.settle('POST', '/v1/sessions', { as, body: { reuse: true, context: { tab } } });
+  const outcomes = await Promise.all([hubbub.first, hubbub.second, hubbub.first, hubbub.second].map(ask));
+  const { session } = (await hubbub.second.get('/v1/sessions/current', { as })).body;
+  expect(outcomes.map(({ result }) => result.id)).toEqual(Array(4).fill(session.id));
 });
 
 describe('handing over', () => {

@@ -7,6 +7,7 @@ import { Type } from 'hubbub';
 import { support } from 'hubbub/features';
 import { startHubbub } from 'hubbub/testing';
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
+import { openChat } from '../fixtures/support-customer.ts';
 import { SERVICE_SECRET, useService } from '../fixtures/support-service.ts';
 import { eventually } from '../support/hubbub.ts';
 
@@ -26,16 +27,7 @@ let hubbub;
 afterEach(() => hubbub.close());
 const configOf = (bot) => ({ features: [support], support: bot });
 
-async function open(context?) {
-  const path = `/v1/sessions/${(await hubbub.post('/v1/sessions', { context }, { as: 'uma' })).body.id}`;
-  const messages = async () => (await hubbub.get(`${path}/messages?limit=100`, { as: 'uma' })).body.items;
-  async function say(text: string) {
-    const { body } = await hubbub.post(`${path}/messages`, { text }, { as: 'uma' });
-    return (await messages()).filter(({ replyTo }) => replyTo === body.id);
-  }
-  const ask = async (text: string) => (await say(text)).map((reply) => reply.text).join(' | ');
-  return { path, messages, say, ask, session: async () => (await hubbub.get(path, { as: 'uma' })).body };
-}
+const open = (context?) => openChat(hubbub, 'uma', context);
 
 async function start(bot?, context?) {
   hubbub = await startHubbub(configOf(bot), { effects: 'real', logLevel: 'silent', now: Date.UTC(2026, 2, 11, 20) });
@@ -153,7 +145,8 @@ describe('slots', () => {
 
   test('it asks when a message has two values, and answers two requests that have one each', async () => {
     const chat = await start({ intents: { status: plainStatus, cancel } });
-    expect(await chat.ask('cancel my order 1001 not 1002')).toBe('Which order?');
+    expect(await chat.ask('cancel my order 1001 not 1002')).toBe('Cancelled 1001.');
+    expect(await chat.ask('cancel my order 1001 or 1002')).toBe('Which order?');
     expect(await chat.ask('hello, it is 1001')).toBe('Cancelled 1001.');
     expect(await chat.ask('Where is order 1003? Also cancel my order 1004')).toBe('Status of 1003. | Cancelled 1004.');
   });
@@ -186,7 +179,7 @@ describe('lookups and actions', () => {
     });
     const lookups = { courier: step('courier', ['order']), order: step('order'), stock: step('stock') };
     const action = async ({ results }) => `${Object.keys(results)}; ${results.courier.saw}; {user.id}`;
-    const chat = await start({ intents: { status: { ...status, lookups, action } } });
+    const chat = await start({ intents: { status: { ...status, lookups, action, confirm: false } } });
     expect(await chat.ask('where is order 1001')).toBe('courier,order,stock; order; {user.id}');
     expect(events.at(-1)).toBe('courier');
   });
@@ -215,7 +208,7 @@ describe('lookups and actions', () => {
   test("a service's bad, oversized or late answer is a failure with a reason", async () => {
     const url = await service.listen();
     const calls = { retries: 0, timeoutMs: 3000 };
-    const intents = { status: { slots: { order }, action: { url } } };
+    const intents = { status: { slots: { order }, action: { url }, confirm: false } };
     const chat = await start({ secret: SERVICE_SECRET, calls, classifier: { url }, intents });
     for (let number = 1001; number <= 1007; number++) {
       expect(await (await open()).say(`${number}`), number).toMatchObject([{ status: 'failed' }]);

@@ -3,7 +3,7 @@ import type { ChannelEvent } from './channels.ts';
 import type { Calls } from './routes.ts';
 
 export type Comment = Calls['GET /v1/comments/:id']['response'];
-export type Session = Calls['GET /v1/sessions/:session']['response'];
+export type Session = Calls['GET /v1/sessions']['response']['items'][number];
 export type ChatMessage = Calls['GET /v1/sessions/:session/messages']['response']['items'][number];
 
 /** The author is as their token named them. Read the comment by id for what is left out. */
@@ -22,8 +22,9 @@ export type TargetEvent =
   | { kind: 'target.likes'; likeCount: number };
 
 export type SessionEvent =
-  | ({ kind: 'chat.message' | 'chat.reply' } & ChatMessage)
-  | ({ kind: 'chat.status' } & Pick<Session, 'status' | 'agent' | 'handoff'>);
+  | ({ kind: 'chat.message' | 'chat.reply'; isAnswering: boolean } & ChatMessage)
+  | ({ kind: 'chat.status'; isAnswering: boolean } & Pick<Session, 'status' | 'agent' | 'handoff'>)
+  | ({ kind: 'chat.read' } & Pick<Session, 'unreadFrom'>);
 
 export type QueueEvent = { kind: 'chat.queue'; session: Session };
 

@@ -903,11 +903,29 @@ export interface Calls {
         user: { id: string; name: string | null };
         agent: { id: string; name: string | null } | null;
         handoff: { reason: 'requested' | 'misunderstood' | 'failure' | 'sentiment' | 'takeover'; at: string } | null;
+        unreadFrom: { user: number | null; agent: number | null };
         context: Record<string, unknown>;
         createdAt: string;
         closedAt: string | null;
       }[];
       nextCursor: string | null;
+    };
+  };
+  /** Read your open session, or else the one that closed last */
+  'GET /v1/sessions/current': {
+    response: {
+      session: {
+        id: string;
+        status: 'bot' | 'waiting' | 'agent' | 'closed';
+        user: { id: string; name: string | null };
+        agent: { id: string; name: string | null } | null;
+        handoff: { reason: 'requested' | 'misunderstood' | 'failure' | 'sentiment' | 'takeover'; at: string } | null;
+        unreadFrom: { user: number | null; agent: number | null };
+        context: Record<string, unknown>;
+        createdAt: string;
+        closedAt: string | null;
+        isAnswering: boolean;
+      } | null;
     };
   };
   /** Read a session */
@@ -919,9 +937,11 @@ export interface Calls {
       user: { id: string; name: string | null };
       agent: { id: string; name: string | null } | null;
       handoff: { reason: 'requested' | 'misunderstood' | 'failure' | 'sentiment' | 'takeover'; at: string } | null;
+      unreadFrom: { user: number | null; agent: number | null };
       context: Record<string, unknown>;
       createdAt: string;
       closedAt: string | null;
+      isAnswering: boolean;
     };
   };
   /** List a session's messages, oldest first */
@@ -939,11 +959,14 @@ export interface Calls {
           | 'received'
           | 'answered'
           | 'asking'
+          | 'confirming'
           | 'not_found'
           | 'unsure'
           | 'dropped'
+          | 'uncertain'
           | 'failed'
           | 'handed_over'
+          | 'taken_over'
           | 'closed';
         replyTo: string | null;
         intent: string | null;
@@ -954,6 +977,13 @@ export interface Calls {
       nextCursor: string | null;
     };
   };
+  /** List the messages that the bot did not understand, most frequent first */
+  'GET /v1/support/misunderstood': {
+    query?: { limit?: number; cursor?: string; days?: number };
+    response: { items: { text: string; count: number; lastAt: string }[]; nextCursor: string | null };
+  };
+  /** Download the messages that the bot did not understand, as CSV for `hubbub intents eval` */
+  'GET /v1/support/misunderstood.csv': { query?: { days?: number }; response: unknown };
   /** List the sessions that were handed to people, longest ago first */
   'GET /v1/support/queue': {
     query?: { limit?: number; cursor?: string; status?: 'waiting' | 'agent' | 'closed'; agent?: string };
@@ -964,6 +994,7 @@ export interface Calls {
         user: { id: string; name: string | null };
         agent: { id: string; name: string | null } | null;
         handoff: { reason: 'requested' | 'misunderstood' | 'failure' | 'sentiment' | 'takeover'; at: string } | null;
+        unreadFrom: { user: number | null; agent: number | null };
         context: Record<string, unknown>;
         createdAt: string;
         closedAt: string | null;
@@ -1151,7 +1182,7 @@ export interface Writes {
     };
   };
   /** Open a support session */
-  'POST /v1/sessions': { body?: { context?: Record<string, unknown> } };
+  'POST /v1/sessions': { body?: { context?: Record<string, unknown>; reuse?: boolean } };
   /** Take a session from the queue or from the bot. One agent wins */
   'POST /v1/sessions/:session/claim': { params: { session: string }; body?: { force?: boolean } };
   /** Close a session */
@@ -1160,6 +1191,8 @@ export interface Writes {
   'POST /v1/sessions/:session/handoff': { params: { session: string } };
   /** Write in a session, as its owner or as an agent. An agent's message claims the session */
   'POST /v1/sessions/:session/messages': { params: { session: string }; body: { text: string } };
+  /** Mark a session's messages as read, as its owner or as its agent */
+  'POST /v1/sessions/:session/read': { params: { session: string }; body: { sequence: number } };
   /** Give a session back to the bot */
   'POST /v1/sessions/:session/release': { params: { session: string } };
   /** Set a target's owner, state or rules. What is left out stays. */

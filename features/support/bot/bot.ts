@@ -4,8 +4,10 @@ import type { Example } from '../intents/model.ts';
 import { normalise } from '../intents/terms.ts';
 import { builtInIntents, DEFAULT_TEXTS, NO_REQUEST } from './built-ins.ts';
 import { checkIntent } from './check-intent.ts';
-import type { Bot, Intent } from './definition.ts';
+import type { Bot, Intent, Text } from './definition.ts';
 import { readKnowledge } from './knowledge.ts';
+import { inEveryLanguage } from './language.ts';
+import { defaultTitle, titleOfQuestions } from './titles.ts';
 
 const MINUTE_MS = 60_000;
 /** No intent of the adopter's can have a colon in its name. */
@@ -25,7 +27,7 @@ function gatherIntents(definition: Bot, builtIn: Record<string, Intent>): Map<st
   }
   for (const { id, questions, reply } of definition.knowledge ? readKnowledge(definition.knowledge) : []) {
     // A function's reply is not a template, so braces in an answer stay as they are.
-    intents.set(KNOWLEDGE + id, { phrases: questions, reply: () => reply });
+    intents.set(KNOWLEDGE + id, { title: titleOfQuestions(questions), phrases: questions, reply: () => reply });
   }
   return intents;
 }
@@ -60,7 +62,12 @@ export function buildBot(definition: Bot) {
     if (typeof definition[key] !== 'object' || definition.secret) continue;
     throw new DefinitionError(`support.${key}`, 'calls to its URL must be signed', 'Set support.secret.');
   }
-  const texts = { ...DEFAULT_TEXTS, ...definition.texts };
+  // An adopter's own `unsure` may be in a language that the default `guesses` is not.
+  const texts = { ...DEFAULT_TEXTS, guesses: definition.texts?.unsure ?? DEFAULT_TEXTS.guesses, ...definition.texts };
+  for (const key of ['confirm', 'uncertain'] as const) {
+    if (inEveryLanguage(texts[key]).every((text) => text.includes('{act}'))) continue;
+    throw new DefinitionError(`support.texts.${key}`, 'it does not say what was asked', 'Put {act} in it.');
+  }
   const builtIn = builtInIntents(texts);
   const intents = gatherIntents(definition, builtIn);
   const { timeoutMs = 10_000, retries = 2, backoffMs = 250, concurrency = 10_000 } = definition.calls ?? {};
@@ -70,6 +77,7 @@ export function buildBot(definition: Bot) {
     intents,
     texts,
     examples: gatherExamples(intents, definition.outOfScope ?? [], builtIn),
+    titleOf: (name: string): Text => intents.get(name)?.title ?? defaultTitle(name, intents.get(name)?.phrases ?? []),
     isBuiltIn: (intent: string) => Object.hasOwn(builtIn, intent),
     rememberedSlots: new Set(slots.filter(([, { remember }]) => remember).map(([name]) => name)),
     language: definition.language ?? 'en',

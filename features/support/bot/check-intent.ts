@@ -11,7 +11,8 @@ const SLOT_KINDS = ['pattern', 'choices', 'date', 'freeText'];
 type Fail = (problem: string, remedy: string) => never;
 
 function checkSlot(name: string, slot: Slot, fail: Fail): void {
-  if (SLOT_KINDS.filter((kind) => kind in slot).length !== 1) {
+  const kinds = SLOT_KINDS.filter((kind) => kind in slot);
+  if (kinds.length !== 1 && kinds.join() !== 'choices,freeText') {
     fail(`slot "${name}" needs exactly one extractor`, `Give it one of ${SLOT_KINDS.join(', ')}.`);
   }
   if (!('pattern' in slot)) return;
@@ -59,11 +60,12 @@ export function checkIntent(
   if (!INTENT_NAME.test(name)) fail('its name is not valid', 'Use up to 100 characters, and no colon.');
   const fault = checkIntentShape(given);
   if (fault) fail(`${fault.path.slice(1) || 'it'} ${fault.problem}`, 'See docs/support.md.');
-  const { phrases = [], slots = {}, lookups = {}, reply, action, notFound } = given as Intent;
+  const { phrases = [], slots = {}, lookups = {}, reply, action, confirm, notFound } = given as Intent;
 
   if (phrases.length === 0 && !bot.classifier && !bot.isBuiltIn) fail('it has no phrases', 'Give it about ten.');
   if (reply && action) fail('it has both a reply and an action', 'Keep one; an action gives the reply itself.');
   if (!reply && !action && !bot.isBuiltIn) fail('it has no reply and no action', 'Give it one of them.');
+  if (confirm && !action) fail('it has confirm but no action', 'Only an action is confirmed. Remove confirm.');
   const misnamed = Object.keys({ ...slots, ...lookups }).find((part) => !PART_NAME.test(part) || part in {});
   if (misnamed !== undefined) {
     fail(`"${misnamed}" cannot name a slot or a lookup`, 'Use a letter, then up to 39 letters, digits or underscores.');
@@ -75,5 +77,6 @@ export function checkIntent(
 
   const known = { slots, user: { id: true, name: true } };
   if (reply && typeof reply !== 'function') checkTemplate(reply, { ...known, results: lookups }, fail);
+  if (confirm && typeof confirm !== 'function') checkTemplate(confirm, known, fail);
   if (notFound) checkTemplate(notFound, known, fail);
 }

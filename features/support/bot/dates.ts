@@ -27,6 +27,24 @@ const ROLLING_PERIODS = [
 /** 01/02/2026 is January to some and February to others. */
 const AMBIGUOUS = /(?<![\d/.-])(0?[1-9]|1[0-2])[/.-](?!0?\1(?!\d))(0?[1-9]|1[0-2])(?!\d)/;
 
+/** Names of days and months that are also everyday words or people's names. */
+const ALSO_A_WORD = /\b(?:sun|mon|wed|sat|jan|mar|march|april|may|june?|aug|august|sep|oct|dec)\b/i;
+const LEADS_TO_DATE = /\b(?:on|in|since|from|during|until|till|last|next|this|for|about|or|not)\s+$/i;
+const LEADS_TO_MONTH = /\b(?:in|since|during|last|next) (?:march|april|may|june|august)\b(?!['’])/i;
+const FOLLOWS_DATE = /^\s*(?:$|[,.;!?]|(?:please|morning|afternoon|evening|night|at|or|and|to|then|works|is fine)\b)/i;
+
+/** "I sat at home" and "it may be lost" name no date. Such a word needs two signs of being one, or to stand alone. */
+function isEverydayWord(text: string, index: number, words: string): boolean {
+  const at = ALSO_A_WORD.exec(words);
+  if (!at) return false;
+  const [before, after] = [text.slice(0, index + at.index), text.slice(index + words.length)];
+  if (!/\p{L}/u.test(text.slice(0, index) + after.replace(/please/i, ''))) return false;
+  if (LEADS_TO_MONTH.test(text.slice(Math.max(0, index - 7), index + words.length + 1))) return false;
+  const isLedTo = LEADS_TO_DATE.test(before) || LEADS_TO_DATE.test(text.slice(0, index));
+  const signs = [isLedTo, FOLLOWS_DATE.test(after), /\d/.test(words), /\d(?:st|nd|rd|th)|\d{4}/.test(words)];
+  return signs.filter(Boolean).length < 2;
+}
+
 const dayOf = (year: number, month: number, day: number) => new Date(Date.UTC(year, month, day));
 const iso = (date: Date) => date.toISOString().slice(0, 10);
 
@@ -103,9 +121,12 @@ export function findDates(text: string, todayIso: string, direction: Direction):
   }
   // Without a zone chrono works in the machine's own, where this is noon of the customer's day.
   const noon = new Date(`${todayIso}T12:00`);
-  for (const { index, text: words, start, end } of [chinese, english].flatMap((reader) => reader.parse(text, noon))) {
+  // It would read "from 5 Jan" as from five o'clock.
+  const read = text.replaceAll(/\bfrom(?= \d)/gi, '    ');
+  for (const { index, text: words, start, end } of [chinese, english].flatMap((reader) => reader.parse(read, noon))) {
     const namesDay = (['day', 'weekday', 'month'] as const).some((part) => start.isCertain(part));
     if (!namesDay || AMBIGUOUS.test(words) || /^(right )?now$|^现在$/i.test(words)) continue;
+    if (isEverydayWord(text, index, words)) continue;
     const first = spanOf(start, today, direction, words);
     add(index, words.length, [first[0], (end ? spanOf(end, today, direction, words) : first)[1]]);
   }

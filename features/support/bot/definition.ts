@@ -26,6 +26,8 @@ export type SlotValue = string | DateRange;
 interface SlotBase<Value> {
   /** The question to ask while the slot is empty. */
   prompt: Text;
+  /** Said to a customer who does not know the value, such as where to find it. */
+  help?: Text;
   /** True accepts the value. Otherwise the bot asks again, after saying the text if it is given one. */
   check?(value: Value): boolean | Text;
   /** Without a value in the message, takes the last that a slot of this name had in the session. */
@@ -38,8 +40,8 @@ type TextSlot = SlotBase<string> & { date?: undefined };
 export type Slot =
   /** The value is the first group, or else the whole match. A string matches in any letter case. */
   | (TextSlot & { pattern: RegExp | string })
-  /** The values, or for each value its label followed by other words for it. */
-  | (TextSlot & { choices: readonly string[] | Readonly<Record<string, readonly Text[]>> })
+  /** The values, or for each value its label followed by other words for it. With `freeText`, any other answer too. */
+  | (TextSlot & { choices: readonly string[] | Readonly<Record<string, readonly Text[]>>; freeText?: true })
   /** Says which way to read a date such as "Friday". */
   | (SlotBase<DateRange> & { date: 'past' | 'future' })
   /** The whole answer to the prompt. */
@@ -90,9 +92,12 @@ type ResultsOf<Lookups> = {
 
 // As methods, these let an intent with particular slots stand in a list of any intents.
 type Compose<Asked> = { compose(question: Asked): Reply | null }['compose'];
+type Confirm<Asked> = { confirm(question: Omit<Asked, 'results'>): Text }['confirm'];
 type Act<Asked> = { act(question: Asked, call: Call): Promise<Reply | null> }['act'];
 
 export interface Intent<Slots = Record<string, Slot>, Lookups = Record<string, Lookup>, Asked = Question> {
+  /** What the bot calls it in its questions and guesses, such as "Cancel an order". By default its name. */
+  title?: Text;
   /** About ten ways to ask for it, in each language. Optional only with a classifier of your own. */
   phrases?: readonly string[];
   slots?: Slots;
@@ -101,6 +106,8 @@ export interface Intent<Slots = Record<string, Slot>, Lookups = Record<string, L
   reply?: Reply | Compose<Asked>;
   /** Instead of `reply`: an async function or a URL that runs after the lookups and gives the reply. */
   action?: Act<Asked> | { url: string };
+  /** The question before the action, as a template or a function. `false` runs a harmless action unasked. */
+  confirm?: Text | Confirm<Asked> | false;
   /** Said when a lookup, the reply or the action gives null. */
   notFound?: Reply;
 }
@@ -116,7 +123,23 @@ export type Classifier = (texts: string[], call: { signal: AbortSignal }) => Pro
 /** For each text, whether its writer should get a person now. */
 export type SentimentCheck = (texts: string[], call: { signal: AbortSignal }) => Promise<boolean[]>;
 
-export const BOT_TEXTS = ['unsure', 'notFound', 'invalid', 'failed', 'handoff', 'idle', 'person'] as const;
+export const BOT_TEXTS = [
+  'unsure',
+  'guesses',
+  'notFound',
+  'invalid',
+  'help',
+  'confirm',
+  'yes',
+  'no',
+  'dropped',
+  'uncertain',
+  'failed',
+  'handoff',
+  'takenOver',
+  'idle',
+  'person',
+] as const;
 
 export interface Bot {
   /** `false` removes a built-in intent. */

@@ -52,6 +52,7 @@ const Reply = OneOf(REPLY_SHAPE, Text, RichReply);
 const Slot = Fields(
   { prompt: Text },
   {
+    help: Text,
     pattern: Is('a RegExp or its source', (value) => value instanceof RegExp || typeof value === 'string'),
     choices: OneOf(
       'a list of values, or for each value a list of words',
@@ -72,11 +73,13 @@ export const checkIntentShape = compileCheck(
   Fields(
     {},
     {
+      title: Text,
       phrases: Type.Array(Words),
       slots: Type.Record(Type.String(), Slot),
       lookups: Type.Record(Type.String(), Lookup),
       reply: OneOf(`a function, ${REPLY_SHAPE}`, Callable, Reply),
       action: Service,
+      confirm: OneOf('a text, a function or false', Text, Callable, Type.Literal(false)),
       notFound: Reply,
     },
   ),
@@ -115,7 +118,12 @@ export const BotSchema = Fields(
 );
 
 export function isWebUrl(text: string): boolean {
-  return /^https?:\/\//i.test(text) && URL.canParse(text);
+  // Not URL.canParse, which Node 20 gets wrong for hosts outside ASCII once its caller is optimised.
+  try {
+    return /^https?:\/\//i.test(text) && Boolean(new URL(text));
+  } catch {
+    return false;
+  }
 }
 
 export function isTimeZone(timeZone: unknown): timeZone is string {

@@ -1,4 +1,5 @@
 // Finds slots' values in what a customer wrote.
+import { isRuledOut } from '../wording/negation.ts';
 import { findDates } from './dates.ts';
 import type { Slot, SlotValue, Text } from './definition.ts';
 import { inEveryLanguage } from './language.ts';
@@ -7,6 +8,8 @@ export interface Found {
   value: SlotValue;
   start: number;
   end: number;
+  /** As in "not red". */
+  isRuledOut?: boolean;
 }
 
 /** Today as YYYY-MM-DD. A function, as only date slots need it. */
@@ -23,6 +26,9 @@ function optionsOf({ choices }: ChoiceSlot): [value: string, words: readonly Tex
 
 export const labelsOf = (slot: Slot): Text[] | undefined =>
   'choices' in slot ? optionsOf(slot).map(([, [label]]) => label as Text) : undefined;
+
+export const labelOf = (slot: Slot, value: string): Text | undefined =>
+  'choices' in slot ? optionsOf(slot).find(([option]) => option === value)?.[1][0] : undefined;
 
 function matches(text: string, pattern: RegExp, value?: string): Found[] {
   return [...text.matchAll(pattern)]
@@ -59,12 +65,20 @@ function findChoices(slot: ChoiceSlot, text: string): Found[] {
   return all.filter((found) => !all.some((other) => covers(other, found)));
 }
 
-/** `text` is in NFKC, so full-width digits match. A free text is never found, only asked for. */
-export function findValues(slot: Slot, text: string, today: Today): Found[] {
+function extract(slot: Slot, text: string, today: Today): Found[] {
   if ('pattern' in slot) return matches(text, patternOf(slot.pattern));
   if ('choices' in slot) return findChoices(slot, text);
   return slot.date ? findDates(text, today(), slot.date) : [];
 }
+
+/** `text` is in NFKC, so full-width digits match. A free text is never found, only asked for. */
+export function findValues(slot: Slot, text: string, today: Today): Found[] {
+  const isPreference = 'choices' in slot || slot.date === 'future';
+  return extract(slot, text, today).map((found) => ({ ...found, isRuledOut: isRuledOut(text, found, isPreference) }));
+}
+
+export const isSameValue = (one: SlotValue, other: SlotValue | undefined): boolean =>
+  JSON.stringify(one) === JSON.stringify(other);
 
 /** Among different values the bot asks instead of picking one. */
 export function onlyValue(found: readonly Found[]): SlotValue | undefined {

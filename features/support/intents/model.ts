@@ -48,6 +48,8 @@ export function toVector(
 const defaultThreshold = (intentCount: number, phraseCount: number) =>
   0.07 + 0.5 / Math.sqrt(Math.max(intentCount, 6)) + 0.019 * Math.log(phraseCount);
 
+const MAX_NEAR = 5;
+
 export class Model {
   readonly #trained: Trained;
   readonly #termIds: Map<string, number>;
@@ -61,7 +63,7 @@ export class Model {
     );
   }
 
-  classify(text: string): Required<Guess> {
+  classify(text: string): Required<Guess> & { near: string[] } {
     const { intents, rarities, starts, intentIds, weights } = this.#trained;
     const { ids, values } = toVector(termsOf(text), this.#termIds, rarities);
     const scores = new Float32Array(intents.length);
@@ -74,6 +76,10 @@ export class Model {
     const best = scores.reduce((most, score) => Math.max(most, score), 0);
     const bestId = scores.indexOf(best);
     const intent = best > (this.#thresholds[bestId] ?? 0) ? (intents[bestId] ?? null) : null;
-    return { intent, confidence: Math.min(best, 1) };
+    const near = [...scores.keys()]
+      .filter((id) => (scores[id] as number) > Math.max(best / 2, (this.#thresholds[id] as number) / 3))
+      .sort((a, b) => (scores[b] as number) - (scores[a] as number))
+      .flatMap((id) => intents[id] ?? []);
+    return { intent, confidence: Math.min(best, 1), near: near.slice(0, MAX_NEAR) };
   }
 }

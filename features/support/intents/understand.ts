@@ -7,20 +7,20 @@ import type { Classifier, Guess, SentimentCheck } from '../bot/definition.ts';
 import { Failure, reasonOf } from '../bot/failure.ts';
 import { post } from '../bot/post.ts';
 import type { Model } from './model.ts';
-import { type Ask, asksOf, wholeAndParts } from './parts.ts';
+import { Reader, type Reading, type Verdict } from './reader.ts';
 
 const BATCH_SIZE = 32;
 /** Their few words turn up in all sorts of messages, and a mistaken handoff silences the bot. */
 const SURE_OF_BUILT_IN = 0.45;
-const UNSURE: Guess = { intent: null };
 
 export interface Heard {
   messageId: string;
   text: string;
+  /** Its sequence, if the bot is still busy with an earlier message. */
+  waitsAt?: number;
 }
 
-export interface Understanding {
-  asks: Ask[];
+export interface Understanding extends Reading {
   isUpset?: boolean;
   sentimentFailure?: string;
 }
@@ -50,20 +50,25 @@ export function understandEffect(bot: RunningBot, model: () => Model): Effect<He
   const classify = plugIn<Guess>(bot, 'classifier', GuessShape);
   const checkSentiment = plugIn<boolean>(bot, 'sentiment', Type.Boolean());
 
-  async function guess(texts: string[], key: string, signal: AbortSignal): Promise<Guess[]> {
+  const reader = new Reader(bot);
+
+  async function judge(texts: string[], key: string, signal: AbortSignal): Promise<Map<string, Verdict>> {
     const theirs = await classify?.(texts, key, signal);
-    return texts.map((text, index) => {
+    const verdictOn = (text: string, index: number): Verdict => {
       const their = theirs?.[index];
       if (their?.intent && bot.intents.has(their.intent)) return their;
-      const own = model().classify(text);
-      if (own.intent && bot.isBuiltIn(own.intent)) return own.confidence >= SURE_OF_BUILT_IN ? own : UNSURE;
+      const { near, ...own } = model().classify(text);
       // An adopter's classifier decides on their intents, but cannot be expected to know the knowledge base.
-      return !their || own.intent?.startsWith(KNOWLEDGE) ? own : UNSURE;
-    });
+      const isOurs = (intent: string) => !their || intent.startsWith(KNOWLEDGE);
+      const stands =
+        own.intent && (bot.isBuiltIn(own.intent) ? own.confidence >= SURE_OF_BUILT_IN : isOurs(own.intent));
+      return { ...(stands ? own : { intent: null }), near: near.filter((intent) => !bot.isBuiltIn(intent)) };
+    };
+    return new Map(texts.map((text, index) => [text, verdictOn(text, index)]));
   }
 
   /** The customer is answered even if this check is down, so it gets half the time and no second attempt. */
-  async function moods(texts: string[], key: string): Promise<Omit<Understanding, 'asks'>[]> {
+  async function moods(texts: string[], key: string): Promise<Omit<Understanding, keyof Reading>[]> {
     if (!checkSentiment) return [];
     const signal = AbortSignal.timeout(Math.ceil(bot.calls.timeoutMs / 2));
     const late = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
@@ -85,10 +90,11 @@ export function understandEffect(bot: RunningBot, model: () => Model): Effect<He
     batchSize: BATCH_SIZE,
     async run(requests, signal) {
       const wholes = requests.map(({ input }) => input.text);
-      const texts = wholes.map(wholeAndParts);
+      const messages = wholes.map((text) => reader.prepare(text));
+      const texts = messages.flatMap((message) => [...new Set(message.texts)]);
       const key = hash('sha256', requests.map((request) => request.key).join()).slice(0, 32);
-      const [guesses, felt] = await Promise.all([guess(texts.flat(), key, signal), moods(wholes, key)]);
-      return texts.map((own, index) => ({ asks: asksOf(own, guesses.splice(0, own.length)), ...felt[index] }));
+      const [verdicts, felt] = await Promise.all([judge(texts, key, signal), moods(wholes, key)]);
+      return messages.map(({ read }, index) => ({ ...read((text) => verdicts.get(text) as Verdict), ...felt[index] }));
     },
   });
 }

@@ -1,16 +1,19 @@
 import { type Caller, collection, defineActor, type Effect, type EffectFailure, Type } from '../../../index.ts';
 import { Nothing, UserText } from '../../common/index.ts';
 import type { RunningBot } from '../bot/bot.ts';
+import { HANDOFF } from '../bot/built-ins.ts';
 import { reasonOf } from '../bot/failure.ts';
-import { languageOf, languageOfTag } from '../bot/language.ts';
+import { inLanguage } from '../bot/language.ts';
+import { isSure } from '../intents/parts.ts';
 import type { Heard, Understanding } from '../intents/understand.ts';
 import { endCall } from './answering.ts';
 import { type CallInput, callEffects } from './calls.ts';
 import { Chat, type SessionContext } from './chat.ts';
 import { respond } from './dialogue.ts';
-import { type StoredMessage, unopened } from './stored.ts';
+import { type Misunderstood, type StoredMessage, unopened } from './stored.ts';
 
 const MAX_CONTEXT_BYTES = 4096;
+const MAX_UNANSWERED = 1000;
 /** Work that has not ended by then never will: its lookup was taken out of the config while it ran. */
 const STALLED_MS = 15 * 60_000;
 
@@ -22,6 +25,9 @@ export const OpeningContext = Type.Refine(
 );
 export const Claim = Type.Object({
   force: Type.Optional(Type.Boolean({ description: 'Takes the session even from another agent.' })),
+});
+export const Read = Type.Object({
+  sequence: Type.Integer({ minimum: 0, description: 'The last message that was read.' }),
 });
 const Written = Type.Object({ id: Type.String(), text: MessageText, isKeyed: Type.Boolean() });
 
@@ -44,10 +50,31 @@ function refuseIfAnothers({ context, session }: Chat): void {
 }
 
 function takeOver(chat: Chat): void {
-  const { status, agent } = chat.session;
-  const caller = personOf(chat.context.caller);
-  if (status === 'bot') chat.handOver('takeover', caller);
-  else if (agent?.id !== caller.id) chat.moveTo('agent', caller);
+  const { bot, context, session } = chat;
+  const caller = personOf(context.caller);
+  if (session.status === 'bot') return chat.handOver('takeover', caller);
+  if (session.agent?.id === caller.id) return;
+  if (session.agent) {
+    const text = inLanguage(bot.texts.takenOver, chat.languages);
+    chat.record({ id: context.newId(), text, from: 'bot', author: caller, status: 'taken_over' });
+  }
+  chat.moveTo('agent', caller);
+}
+
+/** A message is listed at once. If the bot is busy, it is answered in its turn. */
+function takeMessage(chat: Chat, { id, text }: { id: string; text: string }): void {
+  const { context, session } = chat;
+  const { work, unanswered = [] } = session;
+  if (unanswered.length >= MAX_UNANSWERED) context.reject('session_busy', 'Too many messages wait for an answer.');
+  const sentAt = context.acceptedAt;
+  chat.record({ id, text, from: 'user', author: personOf(context.caller), status: 'received', sentAt: work && sentAt });
+  session.lastUserMessageId = id;
+  if (!work) chat.followLanguageOf(text);
+  if (session.status !== 'bot') return chat.markUnread('agent');
+  if (!work) return chat.startWork(session.messageCount, { id, text }, sentAt);
+  session.unanswered = [...unanswered, session.messageCount];
+  // It is also read now, since a request for a person must not wait for a lookup.
+  context.start('intent', { messageId: id, text, waitsAt: session.messageCount } as never);
 }
 
 /** The engine forgets an idempotency key after a day, but a message's id must never be used twice. */
@@ -62,7 +89,7 @@ function closeIfIdle(chat: Chat): void {
   const { bot, context, session } = chat;
   if (session.status === 'closed') return;
   const quietMs = context.now - session.activeAt;
-  if (session.work && quietMs >= Math.max(chat.idleMs, STALLED_MS)) {
+  if (session.work && context.now - (session.work.startedAt ?? session.activeAt) >= Math.max(chat.idleMs, STALLED_MS)) {
     chat.countFailure('answer', 'stalled');
     return chat.giveUp('failure');
   }
@@ -72,8 +99,14 @@ function closeIfIdle(chat: Chat): void {
   chat.moveTo('closed');
 }
 
-function hear(chat: Chat, { messageId }: Heard, ending: Understanding | EffectFailure): void {
-  const { work } = chat.session;
+function hear(chat: Chat, { messageId, waitsAt }: Heard, ending: Understanding | EffectFailure): void {
+  const { work, unanswered } = chat.session;
+  if (waitsAt && unanswered?.includes(waitsAt)) {
+    if ('asks' in ending && ending.asks.some((ask) => isSure(ask) && ask.intent === HANDOFF)) {
+      chat.giveUp('requested', messageId);
+    }
+    return;
+  }
   if (work?.messageId !== messageId || work.tasks.length > 0) return;
   if (!('asks' in ending)) {
     chat.countFailure('intent', reasonOf(ending));
@@ -81,12 +114,11 @@ function hear(chat: Chat, { messageId }: Heard, ending: Understanding | EffectFa
   }
   if (ending.sentimentFailure) chat.countFailure('sentiment', ending.sentimentFailure);
   if (ending.isUpset) chat.giveUp('sentiment');
-  else respond(chat, work, ending.asks);
+  else respond(chat, work, ending);
 }
 
 export function defineSessionActor(bot: RunningBot, understand: Effect<Heard, Understanding>) {
   const chatOf = (context: unknown) => new Chat(bot, context as SessionContext);
-  const firstLanguage = ({ session }: Chat) => languageOfTag(session.context.language) ?? bot.language;
   const calls = [...callEffects(bot)].map(([name, call]) => {
     const end = (context: unknown, ending: string | EffectFailure, input: CallInput) =>
       endCall(chatOf(context), name, input, ending);
@@ -98,17 +130,23 @@ export function defineSessionActor(bot: RunningBot, understand: Effect<Heard, Un
   return defineActor({
     name: 'supportSession',
     state: unopened,
-    collections: { messages: collection<StoredMessage>(), keyed: collection<true>() },
-    parkedLimit: 1000,
+    collections: {
+      messages: collection<StoredMessage>(),
+      keyed: collection<true>(),
+      misunderstood: collection<Misunderstood>(),
+    },
+    version: 2,
+    upgrades: { 2: {} },
     effects: { ...Object.fromEntries(calls), intent: { call: understand, done: heard, failed: heard } },
     messages: {
       open: {
         schema: Type.Object({ context: OpeningContext }),
         handle(context, given) {
           const chat = chatOf(context);
+          context.reply({ id: context.key });
           if (chat.session.owner) return;
           Object.assign(chat.session, given, { owner: personOf(context.caller), createdAt: context.now });
-          chat.session.language = firstLanguage(chat);
+          chat.session.language = chat.firstLanguage;
           chat.moveTo('bot');
         },
       },
@@ -117,18 +155,21 @@ export function defineSessionActor(bot: RunningBot, understand: Effect<Heard, Un
         handle(context, written) {
           const chat = admit(chatOf(context), 'owner');
           if (isRepeat(chat, written)) return;
-          const { session } = chat;
-          const { id, text } = written;
-          chat.record({ id, text, from: 'user', author: personOf(context.caller), status: 'received' });
-          session.lastUserMessageId = id;
-          session.language = languageOf(text, session.language, firstLanguage(chat));
-          if (session.status !== 'bot') return;
-          session.work = { messageId: id, text, sentAt: context.acceptedAt, tasks: [] };
-          context.start('intent', { messageId: id, text }, { hold: true });
+          takeMessage(chat, written);
+        },
+      },
+      read: {
+        schema: Read,
+        handle(context, { sequence }) {
+          const chat = chatOf(context);
+          const { owner, agent } = chat.session;
+          const { id } = context.caller;
+          if (id === owner?.id || id === agent?.id) chat.markRead(id === owner?.id ? 'user' : 'agent', sequence);
         },
       },
       askForPerson: {
         schema: Nothing,
+        interrupt: true,
         handle(context) {
           const chat = admit(chatOf(context), 'owner');
           if (chat.session.status === 'bot') chat.giveUp('requested');
@@ -153,6 +194,7 @@ export function defineSessionActor(bot: RunningBot, understand: Effect<Heard, Un
           takeOver(chat);
           const { agent: author, lastUserMessageId: replyTo } = chat.session;
           chat.record({ id: written.id, text: written.text, from: 'agent', author, status: 'answered', replyTo });
+          chat.markUnread('user');
         },
       },
       giveBack: {

@@ -3,7 +3,7 @@ import { defineProjection, defineRoute, type Projection, type Sql, Type } from '
 import { defineCursors, ListOf, listQuery, toList, Whole } from '../../common/index.ts';
 import { QUEUE_CHANNEL } from './access.ts';
 import type { SessionActor } from './actor.ts';
-import { describeSession, SessionShape, type SessionSummary } from './shapes.ts';
+import { describeSession, SessionShape, type SessionSummary, unreadFrom } from './shapes.ts';
 import type { Session } from './stored.ts';
 
 const isWithPeople = (session: Session | undefined) => session?.status === 'waiting' || session?.status === 'agent';
@@ -59,7 +59,9 @@ function lister(name: string, text: string, start: number) {
       ...filters,
     ]);
     const { items, nextCursor } = toList(rows, limit, (last) => cursors.write([last.time, last.id]));
-    return { items: items.map(({ summary }): SessionSummary => JSON.parse(summary)), nextCursor };
+    // A row that release 0.1.0 wrote has no unread marks.
+    const toSession = (summary: string): SessionSummary => ({ unreadFrom: unreadFrom({}), ...JSON.parse(summary) });
+    return { items: items.map(({ summary }) => toSession(summary)), nextCursor };
   };
 }
 

@@ -1,8 +1,9 @@
 import { defineRoute, defineWrite, Key, type Route, readSource, Type } from '../../../index.ts';
-import { defineCursors, ListOf, listQuery, Whole } from '../../common/index.ts';
+import { defineCursors, ListOf, listQuery, Nullable, Whole } from '../../common/index.ts';
 import { admittedSession, isOwner, noSuchSession, sessionKind } from './access.ts';
-import { Claim, MessageText, OpeningContext, type SessionActor } from './actor.ts';
-import { describeMessage, describeSession, MessageShape, SessionShape } from './shapes.ts';
+import { Claim, MessageText, OpeningContext, Read, type SessionActor } from './actor.ts';
+import { findCurrent } from './current.ts';
+import { describeLiveSession, describeMessage, LiveSessionShape, MessageShape } from './shapes.ts';
 
 const params = Type.Object({ session: Key(64, "The session's id.") });
 const messageCursors = defineCursors('messages', Whole);
@@ -24,9 +25,16 @@ function writeRoutes(actor: SessionActor): Route[] {
       path: '/v1/sessions',
       summary: 'Open a support session',
       allow: 'user',
-      body: Type.Object({ context: Type.Optional(OpeningContext) }),
-      event: ({ newId, caller, body }) =>
-        actor.to(newId(sessionKind(caller.id)), 'open', { context: body.context ?? {} }),
+      body: Type.Object({
+        context: Type.Optional(OpeningContext),
+        reuse: Type.Optional(
+          Type.Boolean({ description: "Opens none if you have one open. The outcome's result has the id." }),
+        ),
+      }),
+      async event({ node, newId, caller, body: { context = {}, reuse } }) {
+        const id = reuse ? (await findCurrent(node, actor, caller.id)).openId : newId(sessionKind(caller.id));
+        return actor.to(id, 'open', { context });
+      },
     }),
     defineWrite({
       method: 'POST',
@@ -50,6 +58,15 @@ function writeRoutes(actor: SessionActor): Route[] {
       body: Claim,
       event: (request) => actor.to(request.params.session, 'claim', request.body),
     }),
+    defineWrite({
+      method: 'POST',
+      path: '/v1/sessions/:session/read',
+      summary: "Mark a session's messages as read, as its owner or as its agent",
+      allow: 'user',
+      params,
+      body: Read,
+      event: (request) => actor.to(admittedSession(request), 'read', request.body),
+    }),
     move('handoff', 'askForPerson', 'Ask for a person'),
     move('release', 'giveBack', 'Give a session back to the bot'),
     move('close', 'close', 'Close a session'),
@@ -59,16 +76,26 @@ function writeRoutes(actor: SessionActor): Route[] {
 function readRoutes(actor: SessionActor): Route[] {
   return [
     defineRoute({
+      path: '/v1/sessions/current',
+      summary: 'Read your open session, or else the one that closed last',
+      allow: 'user',
+      response: Type.Object({ session: Nullable(LiveSessionShape) }),
+      async handle({ node, caller }) {
+        const { latest } = await findCurrent(node, actor, caller.id);
+        return { session: latest ? describeLiveSession(latest.id, latest.session) : null };
+      },
+    }),
+    defineRoute({
       path: '/v1/sessions/:session',
       summary: 'Read a session',
       allow: 'user',
       params,
-      response: SessionShape,
+      response: LiveSessionShape,
       async handle(request) {
         const id = admittedSession(request);
         const session = await request.node.read(actor.state, id);
         if (!session?.owner) throw noSuchSession();
-        return describeSession(id, session);
+        return describeLiveSession(id, session);
       },
     }),
     defineRoute({

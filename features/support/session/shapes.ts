@@ -32,9 +32,18 @@ export const SessionShape = Type.Object({
   user: PersonShape,
   agent: Nullable(PersonShape),
   handoff: Nullable(Type.Object({ reason: Type.Enum(HANDOFF_REASONS), at: Time })),
+  unreadFrom: Type.Object(
+    { user: Nullable(Type.Integer()), agent: Nullable(Type.Integer()) },
+    { description: 'For each side, the sequence of the first message that it has yet to read.' },
+  ),
   context: Type.Record(Type.String(), Type.Unknown()),
   createdAt: Time,
   closedAt: Nullable(Time),
+});
+
+export const LiveSessionShape = Type.Object({
+  ...SessionShape.properties,
+  isAnswering: Type.Boolean({ description: 'Whether the bot is working on an answer.' }),
 });
 
 export type SessionSummary = Static<typeof SessionShape>;
@@ -55,13 +64,24 @@ export const describeMessage = (sequence: number, message: StoredMessage): Stati
   createdAt: isoTime(message.createdAt),
 });
 
+export const unreadFrom = ({ unread }: Pick<Session, 'unread'>): SessionSummary['unreadFrom'] => ({
+  user: unread?.user?.first ?? null,
+  agent: unread?.agent?.first ?? null,
+});
+
 export const describeSession = (id: string, session: Session): SessionSummary => ({
   id,
   status: session.status,
   user: describePerson(session.owner as Person),
   agent: session.agent ? describePerson(session.agent) : null,
   handoff: session.handoff ? { reason: session.handoff.reason, at: isoTime(session.handoff.at) } : null,
+  unreadFrom: unreadFrom(session),
   context: session.context,
   createdAt: isoTime(session.createdAt),
   closedAt: session.closedAt ? isoTime(session.closedAt) : null,
+});
+
+export const describeLiveSession = (id: string, session: Session): Static<typeof LiveSessionShape> => ({
+  ...describeSession(id, session),
+  isAnswering: session.work !== undefined,
 });

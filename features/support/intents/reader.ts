@@ -1,0 +1,94 @@
+// From guesses about a message and its parts to what the message asks for and what it refuses.
+import type { RunningBot } from '../bot/bot.ts';
+import { HANDOFF, NEVER_MIND, SMALL_TALK } from '../bot/built-ins.ts';
+import type { Guess } from '../bot/definition.ts';
+import { hasWords } from '../wording/answers.ts';
+import { type Refusal, refusalIn } from '../wording/negation.ts';
+import { type Ask, asksOf, clausesAroundRefusals, toAsk, wholeAndParts } from './parts.ts';
+import { normalise } from './terms.ts';
+
+const GREETING =
+  /^\s*(?:(?:(?:hi|hello|hey|hiya|good (?:morning|afternoon|evening))(?: there| again| team)?\b|[你您]好[啊呀]?|哈喽|嗨|在吗)[\p{P}\s~]*)+/iu;
+
+export interface Verdict extends Guess {
+  /** The likeliest intents, however unlikely. */
+  near?: string[];
+}
+
+export interface Reading {
+  asks: Ask[];
+  /** Intents that the customer said they do not want. */
+  refused?: string[];
+  /** What to offer if the message turns out not to be understood. */
+  guesses?: string[];
+}
+
+export class Reader {
+  readonly #bot: RunningBot;
+  readonly #smallTalkWords: Set<string>;
+  /** "Don't ship it" asks to cancel, if that intent has such a phrase. */
+  readonly #askedByRefusing = new Set<string>();
+
+  constructor(bot: RunningBot) {
+    this.#bot = bot;
+    const smallTalk = SMALL_TALK.flatMap((name) => bot.intents.get(name)?.phrases ?? []);
+    this.#smallTalkWords = new Set(smallTalk.flatMap((phrase) => normalise(phrase).split(' ')));
+    for (const { intent, text } of bot.examples) {
+      const refusal = refusalIn(text);
+      if (refusal) this.#askedByRefusing.add(`${intent}:${refusal.head}`);
+    }
+  }
+
+  /** Gives the texts to classify, and the function that reads the message once they are. */
+  prepare(message: string): { texts: string[]; read(verdictOn: (text: string) => Verdict): Reading } {
+    const rest = message.replace(GREETING, '');
+    const whole = hasWords(rest) && !this.#isSmallTalk(message, 0) ? rest : message;
+    const parts = wholeAndParts(whole);
+    const clauses = clausesAroundRefusals(whole);
+    const aroundRefusals = clauses.flatMap(({ text, refusal }) => (refusal ? [text, refusal.subject] : text));
+
+    const read = (verdictOn: (text: string) => Verdict): Reading => {
+      // Small talk is no answer to a message that says more.
+      const isChat = this.#isSmallTalk(message, 1);
+      const guessAt = (text: string): Guess => {
+        const verdict = verdictOn(text);
+        return !isChat && SMALL_TALK.includes(verdict.intent ?? '') ? { intent: null } : verdict;
+      };
+      const refusedBy = clauses.map(
+        ({ text, refusal }) => refusal && this.#refused(refusal, guessAt(text), guessAt(refusal.subject)),
+      );
+      const refused = refusedBy.flatMap((intent) => intent ?? []);
+      if (refused.length > 0) {
+        const asks = clauses.map(({ text }, index) => (refusedBy[index] ? undefined : toAsk(text, guessAt(text))));
+        // "Don't cancel 1002, cancel 1003" asks for the same thing with another value.
+        const stands = ({ intent, text }: Ask) => !refused.includes(intent) || /\d/.test(text);
+        return { asks: asks.flatMap((ask) => ask ?? []).filter(stands), refused };
+      }
+      const asks = asksOf(parts, parts.map(guessAt));
+      if (asks.length === 0 && isChat && whole !== message && this.#bot.intents.has('greeting')) {
+        return { asks: [{ intent: 'greeting', confidence: 1, text: message }] };
+      }
+      return { asks, guesses: verdictOn(whole).near };
+    };
+    return { texts: [...parts, ...aroundRefusals], read };
+  }
+
+  /** A Chinese character counts as half a word. */
+  #isSmallTalk(message: string, otherWords: number): boolean {
+    const others = normalise(message)
+      .split(' ')
+      .filter((word) => !this.#smallTalkWords.has(word) && hasWords(word));
+    return others.reduce((count, word) => count + (/\p{sc=Han}/u.test(word) ? 0.5 : 1), 0) <= otherWords;
+  }
+
+  /** A clause refuses an intent if it means the same without its "don't", which a classifier hardly notices. */
+  #refused({ head, isDoubtful }: Refusal, clause: Guess, subject: Guess): string | undefined {
+    const meant = clause.intent === NEVER_MIND ? null : clause.intent;
+    const intent = meant ?? subject.intent;
+    if (!intent || intent === NEVER_MIND || this.#askedByRefusing.has(`${intent}:${head}`)) return undefined;
+    if (intent === HANDOFF) return intent;
+    if (isDoubtful && !this.#bot.intents.get(intent)?.action) return undefined;
+    if (subject.intent === intent) return intent;
+    return subject.intent === HANDOFF ? HANDOFF : undefined;
+  }
+}
