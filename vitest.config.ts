@@ -42,6 +42,7 @@ export default defineConfig({
         extends: true,
         test: { name: 'browser', include: ['test/browser/**/*.test.ts'], env: { TEST_MODE: 'single' } },
       },
+      { extends: true, test: { name: 'model', include: ['test/model/**/*.test.ts'], env: { TEST_MODE: 'single' } } },
     ],
   },
 });

@@ -51,6 +51,7 @@ program
   .command('eval <train> <test>')
   .description('train on one file of labelled phrases, and score on another')
   .option('--phrases <count>', 'train on this many phrases of each intent', wholeNumber)
+  .option('--model <name>', 'also use a sentence-embedding model, by its name on the Hugging Face hub or its folder')
   .option('--threshold <confidence>', 'the least confidence at which the bot answers, from 0 to 1', fraction)
   .option('--json', 'print JSON')
   .action(async (train, test, options) =>

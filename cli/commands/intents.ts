@@ -5,8 +5,15 @@ const percent = (share: number | null) => (share === null ? 'none to score' : `$
 /** A file's text must not steer the terminal. */
 const printable = (line: string) => line.replaceAll(/\p{Cc}/gu, ' ');
 
-export function evaluateIntents(train: string, test: string, options: EvaluationOptions & { json?: boolean } = {}) {
-  const report = evaluate(readLabelled(train, 'train'), readLabelled(test, 'test'), options);
+export async function evaluateIntents(
+  train: string,
+  test: string,
+  options: EvaluationOptions & { json?: boolean } = {},
+) {
+  const report = await evaluate(readLabelled(train, 'train'), readLabelled(test, 'test'), {
+    ...options,
+    onProgress: console.error,
+  });
   if (options.json) return console.log(JSON.stringify(report, null, 2));
 
   const { confused, untrained } = report;

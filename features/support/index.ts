@@ -5,8 +5,7 @@ import type { Bot } from './bot/definition.ts';
 import { BotSchema } from './bot/schema.ts';
 import { warmUp } from './bot/warm-up.ts';
 import { supportData } from './erasure.ts';
-import { Model } from './intents/model.ts';
-import { loadOrTrain } from './intents/stored-model.ts';
+import { type Classify, loadClassifier } from './intents/classifier.ts';
 import { understandEffect } from './intents/understand.ts';
 import { failureCount, handoffCount, intentCount } from './metrics.ts';
 import { channelRules } from './session/access.ts';
@@ -40,10 +39,10 @@ declare module '../../index.ts' {
 
 export const support = defineConfigurableFeature({ support: BotSchema }, (settings) => {
   const bot = buildBot((settings.support ?? {}) as Bot);
-  let model: Model;
+  let classify: Classify;
   const actor = defineSessionActor(
     bot,
-    understandEffect(bot, () => model),
+    understandEffect(bot, (texts) => classify(texts)),
   );
   return defineFeature({
     name: 'support',
@@ -58,7 +57,7 @@ export const support = defineConfigurableFeature({ support: BotSchema }, (settin
     async startWorker({ db, logger }) {
       bot.logger = logger;
       warmUp(bot);
-      model = new Model(await loadOrTrain(db, logger, bot.examples), bot.threshold);
+      classify = await loadClassifier(db, logger, bot);
     },
   });
 });

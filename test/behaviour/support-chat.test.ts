@@ -175,7 +175,8 @@ describe('handing over', () => {
 
     await act(customer, 'claim', asAgent());
     beforeAnswer.delete(customer.id);
-    await hubbub.first.request('POST', '/v1/admin/dead-letters/redrive', { ...admin, body: { key: customer.id } });
+    const body = { ids: letters.body.items.map(({ id }) => id) };
+    await hubbub.first.request('POST', '/v1/admin/dead-letters/redrive', { ...admin, body });
     await lookups(customer, 4);
     await effectsDrained();
     expect(await customer.messages()).toHaveLength(2);

@@ -94,12 +94,16 @@ const ROUTES = [
 
   ['GET /v1/sessions', USERS],
   ['POST /v1/sessions', USERS],
+  ['GET /v1/sessions/current', USERS],
   ['GET /v1/support/queue', 'agent'],
+  ['GET /v1/support/misunderstood', 'agent admin'],
+  ['GET /v1/support/misunderstood.csv', 'agent admin'],
   ['GET /v1/sessions/:session', 'agent author'],
   ['GET /v1/sessions/:session/messages', 'agent author'],
   ['POST /v1/sessions/:session/handoff', 'author'],
   ['POST /v1/sessions/:session/claim', 'agent'],
   ['POST /v1/sessions/:session/messages', 'agent author', { text: CHAT_TEXT }],
+  ['POST /v1/sessions/:session/read', 'agent author', { sequence: 1 }],
   ['POST /v1/sessions/:session/release', 'agent author'],
   ['POST /v1/sessions/:session/close', 'agent author'],
 

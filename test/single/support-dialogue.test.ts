@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Type } from 'hubbub';
+import { collection, defineActor, defineEffect, defineFeature, defineWrite, Type } from 'hubbub';
 import { support } from 'hubbub/features';
 import { startHubbub } from 'hubbub/testing';
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
@@ -246,7 +246,75 @@ describe('lookups and actions', () => {
   });
 });
 
+describe('a session that release 0.1.0 stored', () => {
+  const request = { intent: 'cancel', slots: { order: '1001' } };
+  const task = { ...request, started: ['lookup-order'], results: {} };
+  const waitsForLookup = { work: { messageId: 'm', text: 'cancel 1001', sentAt: 0, tasks: [task] } };
+
+  test.each([
+    ['at a question', { pending: [{ intent: 'cancel', slots: {} }] }, '1001'],
+    ['during the lookup before an action', waitsForLookup, 'hello'],
+  ])('%s goes on, and acts only after a yes', async (_, parts, text) => {
+    const acted = [];
+    const action = async ({ slots }) => `Cancelled ${acted.push(slots.order) && slots.order}.`;
+    const bot = {
+      intents: { cancel: { ...cancel, reply: undefined, lookups: { order: { run: async () => 1 } }, action } },
+    };
+    await start(bot);
+    // That release's actor, as far as it takes to write its state and start its call.
+    const released = defineActor({
+      name: 'supportSession',
+      collections: { messages: collection() },
+      effects: { 'lookup-order': { call: defineEffect({ run: async () => '1' }), done() {} } },
+      messages: {
+        open: {
+          schema: Type.Unknown(),
+          handle(context) {
+            const times = { createdAt: context.now, activeAt: context.now };
+            const counts = { messageCount: 0, misunderstandings: 0, pending: [], remembered: {} };
+            context.state = {
+              owner: { id: 'uma' },
+              status: 'bot',
+              context: {},
+              language: 'en',
+              ...times,
+              ...counts,
+              ...parts,
+            };
+            const input = { task: 0, question: { ...request, messageId: 'm' }, results: {} };
+            if (parts.work) context.start('lookup-order', input, { hold: true });
+          },
+        },
+      },
+    });
+    const route = defineWrite({
+      method: 'POST',
+      path: '/v1/sessions',
+      summary: 'Open',
+      allow: 'user',
+      event: ({ newId }) => released.to(newId('session/uma'), 'open', {}),
+    });
+    await hubbub.restart({ features: [defineFeature({ name: 'released', actors: [released], routes: [route] })] });
+    const { calls } = hubbub.stub('supportSession.lookup-order');
+    const chat = await open();
+    expect(calls).toHaveLength(parts.work ? 1 : 0);
+    await hubbub.crash();
+    hubbub.runForReal('supportSession.lookup-order');
+    await hubbub.restart(configOf(bot));
+    await hubbub.advance(MINUTE_MS);
+    expect((await chat.say(text)).at(-1).text).toBe('Cancel (order: 1001): shall I go ahead?');
+    expect(acted).toEqual([]);
+    expect(await chat.ask('yes')).toBe('Cancelled 1001.');
+  });
+});
+
 describe('understanding', () => {
+  test('a model that cannot be loaded stops the start, with a remedy', async () => {
+    await start();
+    const remedy = /^The model "\.\/missing" cannot be loaded\. .*(Run: npm install|Give a folder)/;
+    await expect(hubbub.restart(configOf({ model: './missing' }))).rejects.toThrow(remedy);
+  });
+
   test("the adopter's classifier gets batches, and the built-in intents still work", async () => {
     const batches = [];
     async function classifier(texts) {

@@ -12,6 +12,8 @@ import { createAnswers } from '../../examples/shop/orders.ts';
 import { SHOP_SECRET } from '../../examples/shop/settings.ts';
 import { readLabelled } from '../../features/support/intents/labelled.ts';
 import { openChat } from '../fixtures/support-customer.ts';
+import { scoreWordings } from '../fixtures/support-wordings.ts';
+import { eventually } from '../support/hubbub.ts';
 
 const MINUTE_MS = 60_000;
 const agent = { as: { id: 'ann', roles: ['agent'] } };
@@ -209,6 +211,7 @@ describe('understanding', () => {
   test.each([
     "I don't want to talk to a human",
     'no agent please',
+    'stop transferring me to a human',
     'no need to transfer me to a person',
     '不要转人工',
     '我不想找人工客服',
@@ -263,13 +266,19 @@ describe('understanding', () => {
     [['cancel order 1002', 'it is 1500 dollars elsewhere'], /order 1002 \(reason: it is 1500/],
     [['取消订单1002', '别家更便宜'], /原因：别家更便宜/],
     [['cancel order 1002', 'where is order 1001?'], /^Order 1001/],
+    [["I don't want to wait, where is order 1001"], /^Order 1001/],
     [['show my orders, I may have lost track'], /From when/],
   ])('%j gets %s', async (texts, expected) => {
     expect((await after(...texts)).last.text).toMatch(expected);
   });
 
+  test('most of the test wordings are understood', async () => {
+    for (const { right, inScope } of Object.values(await scoreWordings(hubbub)))
+      expect(right / inScope).toBeGreaterThan(0.7);
+  });
+
   test('when unsure it offers its best guesses, and the chosen one keeps the values', async () => {
-    const chat = await after('1001 tracker thingy kaput');
+    const chat = await after('whereabouts regarding 1001');
     expect(chat.last).toMatchObject({ status: 'unsure', choices: expect.arrayContaining(['Track an order']) });
     expect(await chat.ask('Track an order')).toMatch(/^Order 1001/);
   });
@@ -367,4 +376,20 @@ test('staff list what was not understood by frequency, and download it as text t
   writeFileSync(join(folder, 'misunderstood.csv'), body);
   const read = readLabelled(join(folder, 'misunderstood.csv'), 'test');
   expect([read.length, read[1]]).toEqual([6, { text: '斑马', intent: null }]);
+});
+
+test("what was not understood goes when its writer is erased, and so does an agent's name from a takeover", async () => {
+  const erased = { id: 'eve', name: 'Evelyn', roles: ['agent'] };
+  await (await open('eve')).say('xylophone quokka');
+  const chat = await open();
+  for (const as of [agent.as, erased]) await hubbub.post(`${chat.path}/claim`, { force: true }, { as });
+  const seen = async () =>
+    JSON.stringify([(await hubbub.get('/v1/support/misunderstood.csv', agent)).body, await chat.messages()]);
+  expect(await seen()).toMatch(/quokka.*Evelyn/);
+  const admin = { as: { id: 'root', roles: ['admin'] } };
+  const { id } = (await hubbub.post('/v1/admin/users/eve/erase', {}, admin)).body;
+  await eventually(async () =>
+    expect((await hubbub.get(`/v1/admin/erasures/${id}`, admin)).body.step).toBe('finished'),
+  );
+  expect(await seen()).not.toMatch(/quokka|Evelyn/);
 });

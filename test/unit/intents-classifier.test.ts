@@ -13,20 +13,25 @@ const examples = readLabelled(fixture('intents-train.csv'), 'train');
 const tests = readLabelled(fixture('intents-test.json'), 'test');
 const model = new Model(train(examples));
 
-test('it knows new wordings in English and Chinese, is unsure of the rest, and the report names the confusion', () => {
-  expect(evaluate(examples, tests)).toMatchObject({
+test('it knows new wordings in English and Chinese, is unsure of the rest, and the report names the confusion', async () => {
+  expect(await evaluate(examples, tests)).toMatchObject({
     accuracy: 0.8,
     outOfScopeRecall: 1,
     confused: [{ expected: 'change_address', got: 'reset_password', count: 1 }],
   });
 });
 
-test('being unsure counts against accuracy, and --phrases limits each intent', () => {
-  expect(evaluate(examples, tests, { threshold: 1.5, phrases: 2 })).toMatchObject({ accuracy: 0, trainingCount: 6 });
+test('being unsure counts against accuracy, and --phrases limits each intent', async () => {
+  expect(await evaluate(examples, tests, { threshold: 1.5, phrases: 2 })).toMatchObject({
+    accuracy: 0,
+    trainingCount: 6,
+  });
 });
 
-test('a test file with other intents is refused', () => {
-  expect(() => evaluate(examples, [{ text: 'hi', intent: 'other' }])).toThrow(/"other", is in the training file/);
+test('a test file with other intents is refused', async () => {
+  await expect(evaluate(examples, [{ text: 'hi', intent: 'other' }])).rejects.toThrow(
+    /"other", is in the training file/,
+  );
 });
 
 test('out-of-scope phrases teach it what to leave alone', () => {

@@ -69,8 +69,9 @@ export const builtInIntents = (texts: Record<'handoff' | 'person' | 'dropped', T
       ...list(`agent | human | operator | representative | a real person please | I want to talk to a human
         can I speak to someone | connect me to an agent | let me speak with a live agent | get me a person
         customer service please | I need a human, not a bot | transfer me to your staff | speak to a manager
-        get me someone from support | contact support
-        人工 | 人工客服 | 我要找人工客服 | 请帮我转接人工 | 找真人 | 我想和真人说话 | 联系客服 | 人工服务`),
+        get me someone from support | contact support | is there a human I can chat with
+        put me through to somebody | I'd like an actual person | live chat with support staff | can a real human help me
+        人工 | 人工客服 | 我要找人工客服 | 请帮我转接人工 | 找真人 | 我想和真人说话 | 联系客服 | 人工服务 | 有真人客服吗 | 接人工`),
     ],
     reply: { text: texts.handoff, handoff: true },
   },

@@ -150,6 +150,8 @@ export interface Bot {
   knowledge?: string | URL;
   /** Signs calls to URLs: `whsec_` and at least 24 bytes in base64. */
   secret?: string;
+  /** A sentence-embedding model, by its name on the Hugging Face hub or its folder. See docs/intents.md. */
+  model?: string | URL;
   classifier?: Classifier | { url: string };
   /** Below this confidence the built-in classifier is unsure. */
   threshold?: number;

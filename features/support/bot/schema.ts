@@ -95,6 +95,10 @@ export const BotSchema = Fields(
     outOfScope: Type.Array(Words),
     knowledge: Is("a file's path or URL", (value) => typeof value === 'string' || value instanceof URL),
     secret: Type.String({ pattern: '^whsec_[A-Za-z0-9+/]{32,}={0,2}$' }),
+    model: Is(
+      "a model's name or folder",
+      (value) => (typeof value === 'string' && value !== '') || (value instanceof URL && value.protocol === 'file:'),
+    ),
     classifier: Service,
     threshold: Type.Number({ minimum: 0, maximum: 1 }),
     sentiment: Service,

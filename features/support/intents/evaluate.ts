@@ -1,12 +1,16 @@
 import { hash } from 'node:crypto';
 import { StartupError } from '../../../index.ts';
+import { Embedder } from './embedding/embedder.ts';
 import { type Example, Model } from './model.ts';
-import { train } from './train.ts';
+import { trainWith } from './train.ts';
 
 export interface EvaluationOptions {
   /** Trains on this many phrases of each intent. The same ones are drawn on every run. */
   phrases?: number;
   threshold?: number;
+  /** A sentence-embedding model's name or folder. */
+  model?: string;
+  onProgress?(progress: string): void;
 }
 
 function draw(examples: readonly Example[], count: number): Example[] {
@@ -18,11 +22,12 @@ function draw(examples: readonly Example[], count: number): Example[] {
     .filter(({ intent }) => (taken.set(intent, (taken.get(intent) ?? 0) + 1).get(intent) as number) <= count);
 }
 
-function withCpuMs<Value>(work: () => Value): [Value, number] {
-  const before = process.cpuUsage();
-  const value = work();
+/** It counts the model's process too. */
+async function withCpuMs<Value>(embedder: Embedder | undefined, work: () => Promise<Value>): Promise<[Value, number]> {
+  const [before, modelBeforeMs] = [process.cpuUsage(), embedder?.cpuMs ?? 0];
+  const value = await work();
   const { user, system } = process.cpuUsage(before);
-  return [value, (user + system) / 1000];
+  return [value, (user + system) / 1000 + (embedder?.cpuMs ?? 0) - modelBeforeMs];
 }
 
 type Trial = Example & { guess: string | null };
@@ -40,8 +45,11 @@ function mostConfused(trials: readonly Trial[]) {
 }
 
 /** Scores the built-in classifier. Being unsure about a phrase that is in scope counts as wrong. */
-export function evaluate(all: readonly Example[], tests: readonly Example[], options: EvaluationOptions = {}) {
+export async function evaluate(all: readonly Example[], tests: readonly Example[], options: EvaluationOptions = {}) {
   const examples = options.phrases ? draw(all, options.phrases) : all;
+  if (examples.every(({ intent }) => intent === null)) {
+    throw new StartupError('The training file has only phrases that are out of scope.', 'Give them their intents.');
+  }
   const intents = new Set(examples.flatMap(({ intent }) => intent ?? []));
   const inScopeTests = tests.filter(({ intent }) => intent !== null);
   const untrained = [...new Set(inScopeTests.map(({ intent }) => intent as string))].filter(
@@ -52,10 +60,14 @@ export function evaluate(all: readonly Example[], tests: readonly Example[], opt
     throw new StartupError(problem, 'Spell the intents alike in both.');
   }
 
-  const [model, trainingMs] = withCpuMs(() => new Model(train(examples), options.threshold));
-  const [trials, classifyingMs] = withCpuMs(() =>
-    tests.map((test): Trial => ({ ...test, guess: model.classify(test.text).intent })),
-  );
+  const embedder =
+    options.model === undefined ? undefined : await Embedder.open(options.model, options.onProgress ?? (() => {}));
+  const [trained, trainingMs] = await withCpuMs(embedder, () => trainWith(embedder, examples));
+  const model = new Model(trained, options.threshold);
+  const [trials, classifyingMs] = await withCpuMs(embedder, async () => {
+    const meanings = await embedder?.embed(tests.map(({ text }) => text));
+    return tests.map((test, index): Trial => ({ ...test, guess: model.classify(test.text, meanings?.[index]).intent }));
+  });
   const inScope = trials.filter(({ intent }) => intent !== null);
   const outOfScope = trials.filter(({ intent }) => intent === null);
   const share = (among: Trial[], holds: (trial: Trial) => boolean) =>

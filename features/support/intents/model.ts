@@ -1,4 +1,5 @@
 import type { Guess } from '../bot/definition.ts';
+import { dot, type Meaning } from './embedding/meaning.ts';
 import type { SparseVector } from './svm.ts';
 import { isVocabulary, termsOf } from './terms.ts';
 
@@ -21,7 +22,13 @@ export interface Trained {
   starts: Uint32Array;
   intentIds: Uint32Array;
   weights: Float32Array;
+  /** With a model, for each intent: the weights of an embedding, and the mean embedding of its phrases. */
+  byMeaning?: { weights: Float32Array; centre: Float32Array }[];
 }
+
+/** An embedding's share of a vector's squared length. The terms have the rest. */
+const MEANING_SHARE = 0.6;
+export const SCALES = { meaning: Math.sqrt(MEANING_SHARE), terms: Math.sqrt(1 - MEANING_SHARE) };
 
 /** Unknown terms count towards the length, so a text scores less the less of it is known. */
 export function toVector(
@@ -48,22 +55,65 @@ export function toVector(
 const defaultThreshold = (intentCount: number, phraseCount: number) =>
   0.07 + 0.5 / Math.sqrt(Math.max(intentCount, 6)) + 0.019 * Math.log(phraseCount);
 
+/** The same, for a confidence that is half a likeness of meaning. */
+const thresholdWithMeaning = (intentCount: number, phraseCount: number) =>
+  0.23 + 0.15 / Math.sqrt(Math.max(intentCount, 6)) + 0.026 * Math.log(phraseCount);
+
 const MAX_NEAR = 5;
+/** With this many phrases an intent, likeness to their centre ranks as well as the trained weights do. */
+const EVEN_AT_PHRASES = 8;
+
+export interface Classified extends Required<Guess> {
+  /** The likeliest intents, even if none is likely enough. */
+  near: string[];
+}
 
 export class Model {
   readonly #trained: Trained;
   readonly #termIds: Map<string, number>;
-  readonly #thresholds: number[];
+  readonly #threshold: number | undefined;
+  readonly #likenessShare: number;
 
   constructor(trained: Trained, threshold?: number) {
     this.#trained = trained;
     this.#termIds = new Map(trained.terms.map((term, id) => [term, id]));
-    this.#thresholds = trained.phraseCounts.map(
-      (count) => threshold ?? defaultThreshold(trained.intents.length, count),
-    );
+    this.#threshold = threshold;
+    const phrasesEach = trained.phraseCounts.reduce((sum, count) => sum + count, 0) / trained.intents.length;
+    this.#likenessShare = EVEN_AT_PHRASES / (EVEN_AT_PHRASES + phrasesEach);
   }
 
-  classify(text: string): Required<Guess> & { near: string[] } {
+  classify(text: string, meaning?: Meaning): Classified {
+    const { intents, phraseCounts, byMeaning } = this.#trained;
+    const ranks = this.#scoreTerms(text);
+    const confidences = ranks.slice();
+    const hasMeaning = meaning !== undefined && byMeaning !== undefined;
+    if (hasMeaning) {
+      for (const [id, { weights, centre }] of byMeaning.entries()) {
+        const score = SCALES.terms * (ranks[id] as number) + SCALES.meaning * dot(weights, meaning);
+        const likeness = dot(centre, meaning);
+        ranks[id] = score + this.#likenessShare * (likeness - score);
+        confidences[id] = (score + likeness) / 2;
+      }
+    }
+    const thresholdOf = (id: number) =>
+      this.#threshold ?? (hasMeaning ? thresholdWithMeaning : defaultThreshold)(intents.length, phraseCounts[id] ?? 1);
+    const order = [...ranks.keys()]
+      .filter((id) => (ranks[id] as number) > 0)
+      .sort((a, b) => (ranks[b] as number) - (ranks[a] as number));
+    const [bestId = -1] = order;
+    const best = Math.max(confidences[bestId] ?? 0, 0);
+    const isNear = (id: number) => (confidences[id] as number) > Math.max(best, thresholdOf(id)) / 2;
+    return {
+      intent: best > thresholdOf(bestId) ? (intents[bestId] ?? null) : null,
+      confidence: Math.min(best, 1),
+      near: order
+        .slice(0, MAX_NEAR)
+        .filter(isNear)
+        .flatMap((id) => intents[id] ?? []),
+    };
+  }
+
+  #scoreTerms(text: string): Float32Array {
     const { intents, rarities, starts, intentIds, weights } = this.#trained;
     const { ids, values } = toVector(termsOf(text), this.#termIds, rarities);
     const scores = new Float32Array(intents.length);
@@ -73,13 +123,6 @@ export class Model {
         (scores[intentIds[at] as number] as number) += value * (weights[at] as number);
       }
     }
-    const best = scores.reduce((most, score) => Math.max(most, score), 0);
-    const bestId = scores.indexOf(best);
-    const intent = best > (this.#thresholds[bestId] ?? 0) ? (intents[bestId] ?? null) : null;
-    const near = [...scores.keys()]
-      .filter((id) => (scores[id] as number) > Math.max(best / 2, (this.#thresholds[id] as number) / 3))
-      .sort((a, b) => (scores[b] as number) - (scores[a] as number))
-      .flatMap((id) => intents[id] ?? []);
-    return { intent, confidence: Math.min(best, 1), near: near.slice(0, MAX_NEAR) };
+    return scores;
   }
 }

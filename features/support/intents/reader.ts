@@ -64,13 +64,23 @@ export class Reader {
         const stands = ({ intent, text }: Ask) => !refused.includes(intent) || /\d/.test(text);
         return { asks: asks.flatMap((ask) => ask ?? []).filter(stands), refused };
       }
-      const asks = asksOf(parts, parts.map(guessAt));
+      const asks = asksOf(parts, this.#withoutRemarks(parts, parts.map(guessAt)));
       if (asks.length === 0 && isChat && whole !== message && this.#bot.intents.has('greeting')) {
         return { asks: [{ intent: 'greeting', confidence: 1, text: message }] };
       }
       return { asks, guesses: verdictOn(whole).near };
     };
     return { texts: [...parts, ...aroundRefusals], read };
+  }
+
+  /** Beside a request, "I don't want to wait" is a remark, however much it resembles an action's phrases. */
+  #withoutRemarks(parts: readonly string[], guesses: Guess[]): Guess[] {
+    const isRemark = guesses.map(({ intent }, index) => {
+      const refusal = this.#bot.intents.get(intent ?? '')?.action && refusalIn(parts[index] as string);
+      return refusal && !this.#askedByRefusing.has(`${intent}:${refusal.head}`);
+    });
+    const hasRequest = guesses.some(({ intent }, index) => index > 0 && intent && !isRemark[index]);
+    return guesses.map((guess, index) => (hasRequest && isRemark[index] ? { intent: null } : guess));
   }
 
   /** A Chinese character counts as half a word. */

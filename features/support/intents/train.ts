@@ -1,9 +1,12 @@
-import { type Example, type Trained, toVector } from './model.ts';
-import { separate } from './svm.ts';
+import { inWords } from '../bot/titles.ts';
+import type { Embedder } from './embedding/embedder.ts';
+import { type Meaning, toUnit } from './embedding/meaning.ts';
+import { type Example, SCALES, type Trained, toVector } from './model.ts';
+import { type SparseVector, separate } from './svm.ts';
 import { termsOf } from './terms.ts';
 
 /** Raise it with any change to the terms, the training or the shape of Trained, and stored models are replaced. */
-export const TRAINING_VERSION = 2;
+export const TRAINING_VERSION = 3;
 const COSTS = { own: 3, other: 1.5 };
 /** Weights nearer to 0 are most of the model, and decide nothing. */
 const LEAST_WEIGHT = 0.005;
@@ -11,7 +14,7 @@ const LEAST_WEIGHT = 0.005;
 /** `card_arrival` and `orderStatus` are phrases too. A name with a colon is generated. */
 function nameAsPhrase(intent: string | null): Example[] {
   if (!intent || /[:\d]/.test(intent)) return [];
-  return [{ intent, text: intent.replaceAll(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ') }];
+  return [{ intent, text: inWords(intent) }];
 }
 
 function indexTerms(examples: readonly Example[]) {
@@ -42,27 +45,66 @@ function byTerm(columns: readonly { ids: Uint32Array; values: Float32Array }[], 
   return { starts, intentIds, weights };
 }
 
+/** An embedding's dimensions follow the terms. */
+function withMeaning(vector: SparseVector, meaning: Meaning, termCount: number): SparseVector {
+  if (!meaning) return vector;
+  return {
+    ids: Int32Array.from([...vector.ids, ...Array.from(meaning.keys(), (at) => termCount + at)]),
+    values: Float32Array.from([
+      ...vector.values.map((value) => value * SCALES.terms),
+      ...meaning.map((value) => value * SCALES.meaning),
+    ]),
+  };
+}
+
+function centreOf(meanings: readonly Meaning[], size: number): Float32Array {
+  const sum = new Float32Array(size);
+  for (const meaning of meanings) for (const [at, value] of meaning?.entries() ?? []) (sum[at] as number) += value;
+  return toUnit(sum);
+}
+
+function withNames(given: readonly Example[]): Example[] {
+  return [...given, ...[...new Set(given.map(({ intent }) => intent))].flatMap(nameAsPhrase)];
+}
+
+export async function trainWith(embedder: Embedder | undefined, given: readonly Example[]): Promise<Trained> {
+  return train(given, await embedder?.embed(withNames(given).map(({ text }) => text)));
+}
+
 /** Out-of-scope phrases are one more intent, which has no name. */
-export function train(given: readonly Example[]): Trained {
+export function train(given: readonly Example[], meanings: readonly Meaning[] = []): Trained {
   const phraseCounts = new Map<string | null, number>();
   for (const { intent, isBackground } of given) {
     if (!isBackground) phraseCounts.set(intent, (phraseCounts.get(intent) ?? 0) + 1);
   }
   const intents = [...phraseCounts.keys()];
-  const examples = [...given, ...intents.flatMap(nameAsPhrase)];
+  const examples = withNames(given);
   const { terms, termIds, rarities } = indexTerms(examples);
-  const vectors = examples.map(({ text }) => toVector(termsOf(text), termIds, rarities));
+  const vectors = examples.map(({ text }, index) =>
+    withMeaning(toVector(termsOf(text), termIds, rarities), meanings[index], terms.length),
+  );
   const intentIds = new Map(intents.map((intent, id) => [intent, id]));
   const labels = Int32Array.from(examples, ({ intent, isBackground }) =>
     isBackground ? -1 : (intentIds.get(intent) as number),
   );
 
-  const weights = new Float32Array(terms.length);
+  const size = meanings.find(Boolean)?.length ?? 0;
+  const weights = new Float32Array(terms.length + size);
+  const byMeaning: Trained['byMeaning'] = size > 0 ? [] : undefined;
   const columns = intents.map((_, intentId) => {
     separate(vectors, (index) => labels[index] === intentId, COSTS, weights);
+    const own = meanings.filter((_, index) => labels[index] === intentId);
+    byMeaning?.push({ weights: weights.slice(terms.length), centre: centreOf(own, size) });
     const kept: number[] = [];
-    for (let id = 0; id < weights.length; id++) if (Math.abs(weights[id] as number) >= LEAST_WEIGHT) kept.push(id);
+    for (let id = 0; id < terms.length; id++) if (Math.abs(weights[id] as number) >= LEAST_WEIGHT) kept.push(id);
     return { ids: new Uint32Array(kept), values: new Float32Array(kept.map((id) => weights[id] as number)) };
   });
-  return { intents, phraseCounts: [...phraseCounts.values()], terms, rarities, ...byTerm(columns, terms.length) };
+  return {
+    intents,
+    phraseCounts: [...phraseCounts.values()],
+    terms,
+    rarities,
+    byMeaning,
+    ...byTerm(columns, terms.length),
+  };
 }

@@ -6,10 +6,12 @@ import { KNOWLEDGE, type RunningBot } from '../bot/bot.ts';
 import type { Classifier, Guess, SentimentCheck } from '../bot/definition.ts';
 import { Failure, reasonOf } from '../bot/failure.ts';
 import { post } from '../bot/post.ts';
-import type { Model } from './model.ts';
+import type { Classify } from './classifier.ts';
+import type { Classified } from './model.ts';
 import { Reader, type Reading, type Verdict } from './reader.ts';
 
 const BATCH_SIZE = 32;
+const WITH_MODEL_AT_ONCE = 2;
 /** Their few words turn up in all sorts of messages, and a mistaken handoff silences the bot. */
 const SURE_OF_BUILT_IN = 0.45;
 
@@ -46,25 +48,25 @@ function plugIn<Result>(bot: RunningBot, type: 'classifier' | 'sentiment', shape
   };
 }
 
-export function understandEffect(bot: RunningBot, model: () => Model): Effect<Heard, Understanding> {
+export function understandEffect(bot: RunningBot, classifyOwn: Classify): Effect<Heard, Understanding> {
   const classify = plugIn<Guess>(bot, 'classifier', GuessShape);
   const checkSentiment = plugIn<boolean>(bot, 'sentiment', Type.Boolean());
 
   const reader = new Reader(bot);
 
   async function judge(texts: string[], key: string, signal: AbortSignal): Promise<Map<string, Verdict>> {
-    const theirs = await classify?.(texts, key, signal);
-    const verdictOn = (text: string, index: number): Verdict => {
+    const [theirs, ours] = await Promise.all([classify?.(texts, key, signal), classifyOwn(texts)]);
+    const verdictOn = (index: number): Verdict => {
       const their = theirs?.[index];
       if (their?.intent && bot.intents.has(their.intent)) return their;
-      const { near, ...own } = model().classify(text);
+      const { near, ...own } = ours[index] as Classified;
       // An adopter's classifier decides on their intents, but cannot be expected to know the knowledge base.
       const isOurs = (intent: string) => !their || intent.startsWith(KNOWLEDGE);
       const stands =
         own.intent && (bot.isBuiltIn(own.intent) ? own.confidence >= SURE_OF_BUILT_IN : isOurs(own.intent));
       return { ...(stands ? own : { intent: null }), near: near.filter((intent) => !bot.isBuiltIn(intent)) };
     };
-    return new Map(texts.map((text, index) => [text, verdictOn(text, index)]));
+    return new Map(texts.map((text, index) => [text, verdictOn(index)]));
   }
 
   /** The customer is answered even if this check is down, so it gets half the time and no second attempt. */
@@ -86,7 +88,12 @@ export function understandEffect(bot: RunningBot, model: () => Model): Effect<He
   return defineBatchedEffect<Heard, Understanding>({
     ...bot.calls,
     // Batches that start together run without a pause, and must not keep the worker from its commits for long.
-    concurrency: classify || checkSentiment ? Math.ceil(bot.calls.concurrency / BATCH_SIZE) : 32,
+    // A model takes them one after another, and a batch that waited for many would run out of time.
+    concurrency: bot.model
+      ? WITH_MODEL_AT_ONCE
+      : classify || checkSentiment
+        ? Math.ceil(bot.calls.concurrency / BATCH_SIZE)
+        : 32,
     batchSize: BATCH_SIZE,
     async run(requests, signal) {
       const wholes = requests.map(({ input }) => input.text);

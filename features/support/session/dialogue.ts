@@ -5,7 +5,7 @@ import { type Ask, isSure } from '../intents/parts.ts';
 import type { Reading } from '../intents/reader.ts';
 import { normalise } from '../intents/terms.ts';
 import { intentCount } from '../metrics.ts';
-import { cannotSay, isAsking, isNeverMind, isNo, startsWithYes } from '../wording/answers.ts';
+import { cannotSay, isAsking, isClearYes, isNeverMind, isNo, startsWithYes } from '../wording/answers.ts';
 import { advance } from './answering.ts';
 import { askNext, isOpen, isYesTo, wasAskedInTime } from './asking.ts';
 import type { Chat } from './chat.ts';
@@ -108,8 +108,9 @@ function misunderstand(chat: Chat, work: Work, { guesses = [] }: Reading, needsH
   const { bot, session, context } = chat;
   const [first] = session.pending;
   if (!work.complaint && !needsHelp) context.measure(intentCount, { intent: ':unsure' });
-  // An answer that fits no slot is not a request that the bot should learn.
-  if (!first) context.entries.misunderstood.set(work.messageId, { text: work.text, at: work.sentAt });
+  // An answer that fits no slot, or a stray "ok", is not a request that the bot should learn.
+  if (!first && !isClearYes(work.text, ''))
+    context.entries.misunderstood.set(work.messageId, { text: work.text, at: work.sentAt });
   if (++session.misunderstandings >= bot.misunderstandingLimit) return chat.giveUp('misunderstood');
   if (!first) offerGuesses(chat, work, guesses);
   else if (!needsHelp) askNext(chat);

@@ -33,6 +33,7 @@ export function isRuledOut(text: string, { start, end }: { start: number; end: n
 const REFUSES_NEXT = any(
   /(?:^|\b(?:please|pls|just|no|wait|actually|oh|you|ok) )(?<!why you )(?:dont|do not|never)(?! (?:know|have|see|get|understand|remember|think|mind|forget|got|received|arrived|came|showed|sent)\b)\b/,
   /\b(?:dont|do not|didnt|did not|never|no longer|wouldnt|would not) (?:really |actually |even )?(?:want(?:ed)?|wanna|need|wish|like|meant?|intend|require|ask(?:ed)?|say|said)\b/,
+  /\b(?:stop|quit)(?= \w+ing\b)/,
   /\bnot (?:asking|trying|looking|going|planning|interested|wanting)\b|\b(?:no need|rather not|not to|(?:should|must) ?no?t)\b/,
   /(?<![要想用需])不(?:要|想|用|需要|必|打算|希望|准|许)|(?<![特区分识级性类个])别(?![的人])|无需|请勿|不是[要想]|没有?(?:说|想|让你|打算|要)|[先暂]时?不/,
 );
