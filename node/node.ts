@@ -115,6 +115,8 @@ async function serveApp(
   const watch = new ChannelWatch(db, bus, telemetry.logger);
   cleanup.add(() => watch.stop());
   const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
+  const views = new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, ...telemetry });
+  cleanup.add(() => views.stop());
   const ingress = await startIngress(server, {
     ...app,
     ...{ db, bus, redis, clock, groups, health, tokens, watch, telemetry },
@@ -123,7 +125,7 @@ async function serveApp(
     elapsed: options.elapsed ?? (() => performance.now()),
     log: backends.log,
     ids: new Ids(backends.installation.idKey),
-    views: new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, metrics: telemetry.metrics }),
+    views,
   });
   cleanup.add(() => ingress.stop());
   if (groups.includes('reads')) serveWidgets(server);

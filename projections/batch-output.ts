@@ -3,16 +3,15 @@ import type { Statement } from '../platform/database/database.ts';
 import { DefinitionError } from '../platform/errors.ts';
 import { getOrCreate } from '../platform/maps.ts';
 import { type ChannelEvent, channelKind, FrameBuilder } from '../store/channels.ts';
-import type { AnyView } from '../store/pages.ts';
+import type { AnyView, WantedPage } from '../store/pages.ts';
 import type { View } from '../store/view.ts';
-import type { Warming } from './page-warmer.ts';
 import { TableWrites } from './table-writes.ts';
 
 /** What one call of `apply` recorded. */
 export class BatchOutput implements Output {
   readonly frames = new FrameBuilder();
   readonly retractions = new Map<string, string[]>();
-  readonly warmings: Warming[] = [];
+  readonly warmings: WantedPage[] = [];
   readonly #projection: Projection;
   readonly #tables = new Map<string, TableWrites>();
   readonly #ownStatements: Statement[] = [];

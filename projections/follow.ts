@@ -6,9 +6,9 @@ import { childTraceparent } from '../platform/telemetry/spans.ts';
 import type { TurnMarker } from '../platform/workers/turn-marker.ts';
 import { type Frame, retraction } from '../store/channels.ts';
 import { sourcesOf } from '../store/copies.ts';
+import type { WantedPage } from '../store/pages.ts';
 import type { OutboxPage } from './outbox.ts';
 import { readOutbox } from './outbox.ts';
-import type { Warming } from './page-warmer.ts';
 
 /** Frames do not know which change led to which event, so past a few channels traces stop at the projection. */
 const MAX_TRACED_CHANNELS = 4;
@@ -23,7 +23,7 @@ export interface Projecting {
 export interface Followed {
   page: OutboxPage;
   frames: Frame[];
-  warmings: Warming[];
+  warmings: WantedPage[];
   /** The projection's own span under each traced turn. */
   spans: { parent: string; self: string }[];
 }

@@ -10,12 +10,15 @@ import type { StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { type ListedCopy, listCopies, requestCopy, sourcesOf } from '../store/copies.ts';
 import type { WorkerReport } from '../store/hints.ts';
 import { packHints } from '../store/hints.ts';
+import { PageRefresher } from '../store/page-refresher.ts';
+import { sharePages } from '../store/pages.ts';
 import { reportError } from '../store/projection-reports.ts';
 import { type Followed, follow, type Projecting } from './follow.ts';
-import { PageWarmer } from './page-warmer.ts';
 import { type Progress, stepFill } from './rebuild.ts';
 import { planTasks, type Task } from './tasks.ts';
 
+/** Of a worker's time. A warmed page may be outdated again before anyone reads it. */
+const WARMING_SHARE = 0.05;
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
@@ -67,7 +70,7 @@ const emptyResult = (): ProjectionWorkerResult => ({
 export class ProjectionWorker implements StepWorker<ProjectionWorkerInput, ProjectionWorkerResult> {
   readonly #services: ProjectionWorkerServices;
   readonly #host: WorkerHost;
-  readonly #warmer: PageWarmer;
+  readonly #refresher: PageRefresher;
   #runs = new Map<string, TaskRun>();
   #result = emptyResult();
   #patienceMs: number | undefined;
@@ -75,7 +78,8 @@ export class ProjectionWorker implements StepWorker<ProjectionWorkerInput, Proje
   constructor(services: ProjectionWorkerServices, host: WorkerHost) {
     this.#services = services;
     this.#host = host;
-    this.#warmer = new PageWarmer(services.db, services.cache, services.clock, services.logger);
+    const { db, cache, clock, logger } = services;
+    this.#refresher = new PageRefresher(WARMING_SHARE, logger, (pages) => sharePages(db, cache, pages, clock()));
   }
 
   /** A task that takes longer then goes on in the background, and reports with a later step. Otherwise steps wait. */
@@ -108,7 +112,7 @@ export class ProjectionWorker implements StepWorker<ProjectionWorkerInput, Proje
 
   async close(): Promise<void> {
     for (const { running } of this.#runs.values()) await running;
-    await this.#warmer.stop();
+    await this.#refresher.stop();
   }
 
   async #survey(names: readonly string[]): Promise<ListedCopy[]> {
@@ -182,6 +186,6 @@ export class ProjectionWorker implements StepWorker<ProjectionWorkerInput, Proje
       ['hubbub_batch_size', { stage: 'projection' }, page.changes.count],
       ['hubbub_visible_seconds', { projection: name }, visibleSeconds],
     );
-    this.#warmer.add(warmings);
+    if (this.#services.cache.enabled) for (const page of warmings) this.#refresher.refresh(page);
   }
 }

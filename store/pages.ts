@@ -1,12 +1,20 @@
 // Loading pages from Postgres, and their form in Redis.
 
 import type { Sql } from '../platform/database/database.ts';
-import type { CacheWrite, Versioned } from '../platform/shared/shared-tier.ts';
+import { groupBy } from '../platform/maps.ts';
+import type { CacheWrite, SharedCache, Versioned } from '../platform/shared/shared-tier.ts';
 import { decodeViews, detach, encode } from '../protocol/codec.ts';
 import { loadVersions } from './channels.ts';
 import { LONGEST_PAGE_AGE_MS, Page, type View } from './view.ts';
 
 export type AnyView = View<unknown, unknown>;
+
+export interface WantedPage {
+  view: AnyView;
+  key: unknown;
+  /** Only if someone has read it lately. */
+  onlyIfRead?: boolean;
+}
 
 export const pageName = (view: AnyView, key: unknown): string =>
   `page:${view.name}:${typeof key === 'string' ? `'${key}` : JSON.stringify(key)}`;
@@ -44,4 +52,28 @@ export function toCacheWrite(name: string, page: Page): CacheWrite {
 export function fromCache({ version, value }: Versioned): Page {
   const [latestVersion, checkedAt, bytes, proof] = decodeViews<[number, number, Uint8Array, unknown]>(value);
   return new Page(detach(bytes), version, latestVersion, checkedAt, proof ?? undefined);
+}
+
+/** Keeps hot lists and counters in Redis, as absolute values under their channel's version. */
+export async function sharePages(
+  sql: Sql,
+  cache: SharedCache,
+  pages: readonly WantedPage[],
+  now: number,
+): Promise<void> {
+  const isCached = await cache.has(pages.map(({ view, key }) => pageName(view, key)));
+  const wanted = pages.filter(({ onlyIfRead }, index) => !onlyIfRead || isCached[index]);
+  for (const [view, own] of groupBy(wanted, (page) => page.view)) {
+    const keys = own.map(({ key }) => key);
+    const versions = await loadVersions(
+      sql,
+      keys.map((key) => view.channel(key)),
+    );
+    const loaded = await loadPages(sql, view, keys, versions, now);
+    // Only a reader extends a page's life, or one that nobody reads would be kept warm for ever.
+    await cache.put(
+      loaded.map((page, index) => toCacheWrite(pageName(view, keys[index]), page)),
+      { keepExpiry: true },
+    );
+  }
 }

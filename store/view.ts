@@ -12,6 +12,11 @@ export interface View<Key = never, Value = unknown, Proof = unknown> {
   channel(key: Key): string;
   /** One JSON value for each request, in order. `cursor` is the channel's, for the client to subscribe from. */
   load(sql: Sql, requests: PageRequest<Key, Proof>[], now: number): Promise<Value[]>;
+  /**
+   * Lets a page that a crowd reads trail its channel by under half a second, so that readers never wait for its load. The
+   * number must rise when something is taken back: no page of that channel with a lower one is served after it.
+   */
+  revision?(value: Value): number;
   /** For pages that have reached `maxAgeMs`: which of them are still right, and so need no load. */
   renew?(sql: Sql, proofs: Proof[], now: number): Promise<boolean[]>;
 }
@@ -59,4 +64,6 @@ export class Page<Value = unknown> {
 export interface Views {
   /** From process memory, without a promise, or else from Redis, or else from Postgres. */
   get<Key, Value>(view: View<Key, Value>, key: Key): Page<Value> | Promise<Page<Value>>;
+  /** Loads the page on this node whenever it is outdated, for this long. */
+  keepFresh<Key>(view: View<Key>, key: Key, forMs: number): void;
 }

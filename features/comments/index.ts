@@ -12,7 +12,6 @@ import { withPatience } from './checks/patience.ts';
 import { checkTarget } from './checks/target.ts';
 import { addHolds, checkWords } from './checks/text.ts';
 import { commentData } from './erasure.ts';
-import { BusyPages } from './lists/busy-pages.ts';
 import { countRoutes } from './lists/counts.ts';
 import { targetChannelWithComments } from './lists/events.ts';
 import { createPagesView } from './lists/pages.ts';
@@ -64,7 +63,7 @@ export const comments = defineConfigurableFeature(
       ],
       routes: [
         ...writeRoutes(settings),
-        ...readRoutes(new BusyPages(pages)),
+        ...readRoutes(pages),
         searchRoute(limits),
         ...ownRoutes,
         settingsRoute(settings),

@@ -2,8 +2,7 @@ import { defineRoute, type NodeServices, Problem, type Route, rootIdOf, Type } f
 import { andThen, listQuery, Nullable } from '../common/index.ts';
 import { shed } from '../limits/index.ts';
 import { allowCaching, mayRead, readableTarget, TargetParams, targetRules } from '../targets/index.ts';
-import type { BusyPages } from './lists/busy-pages.ts';
-import { CommentPage, pageKey } from './lists/pages.ts';
+import { CommentPage, type PagesView, pageKey } from './lists/pages.ts';
 import { cursorsOf, SORTS, startWith, type Walk } from './lists/walk.ts';
 import { findReadable, noSuchComment, targetOfThread, threadOf } from './lookup.ts';
 import { CommentParams, CommentSchema, loadPresenter } from './shape.ts';
@@ -16,7 +15,7 @@ function checkCursor(node: NodeServices, walk: Walk): void {
   if (walk.cursor !== undefined && cursorsOf(walk).read(walk.cursor)) shed(node, 'deepPages');
 }
 
-export const readRoutes = (pages: BusyPages): Route[] => [
+export const readRoutes = (pages: PagesView): Route[] => [
   defineRoute({
     path: '/v1/targets/:target/comments',
     summary: "List a target's root comments",
@@ -31,7 +30,7 @@ export const readRoutes = (pages: BusyPages): Route[] => [
       checkCursor(request.node, walk);
       return andThen(readableTarget(request, target), (rules) => {
         allowCaching(request, rules);
-        return pages.get(request.node, walk);
+        return request.node.views.get(pages, walk);
       });
     },
   }),
@@ -52,7 +51,7 @@ export const readRoutes = (pages: BusyPages): Route[] => [
       const walk = pageKey({ target, order: 'replies', rootId, ...query });
       checkCursor(node, walk);
       allowCaching(request, rules);
-      return pages.get(node, walk);
+      return node.views.get(pages, walk);
     },
   }),
   defineRoute({

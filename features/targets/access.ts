@@ -23,7 +23,7 @@ export async function loadTargetRules(sql: Sql, targets: readonly string[]): Pro
   return (await readSource(sql, targetActor.state, keys)).map((rules) => rules ?? OPEN_TARGET);
 }
 
-const rulesView = defineView({
+export const rulesView = defineView({
   name: 'target-rules',
   channel: rulesChannel,
   load: (sql, requests) =>

@@ -63,11 +63,6 @@ export class ChannelWatch {
     return performance.now() - known.checkedAt < TRUSTED_FOR_MS || this.#rechecks.failing ? known.version : undefined;
   }
 
-  /** An object whose `version` follows the channel's. It is rechecked only while someone also calls `peek`. */
-  follow(channel: string): { readonly version: number } | undefined {
-    return this.#known.peek(channel);
-  }
-
   lastKnown(channel: string): number | undefined {
     return this.#known.peek(channel)?.version;
   }

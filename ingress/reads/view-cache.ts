@@ -4,27 +4,43 @@ import type { Clock } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { getOrCreate } from '../../platform/maps.ts';
 import type { SharedCache } from '../../platform/shared/shared-tier.ts';
+import type { Logger } from '../../platform/telemetry/logger.ts';
 import type { Metrics, Sample } from '../../platform/telemetry/metrics.ts';
 import { isProblem } from '../../protocol/errors.ts';
+import { PageRefresher } from '../../store/page-refresher.ts';
 import { type AnyView, fromCache, loadPages, pageName, toCacheWrite } from '../../store/pages.ts';
 import type { Page, View, Views } from '../../store/view.ts';
 import type { ChannelWatch } from './channel-watch.ts';
 
 const LOAD_LIMITS = { maxWeight: 100, maxWaiting: 100, concurrency: 4 };
 const PAGE_OVERHEAD_BYTES = 400;
-const RECENT_FOR_MS = 100;
+/** A page is busy once it has this many reads within that time, and is then kept fresh for a while. */
+const BUSY_READS = 100;
+const COUNTING_MS = 250;
+const BUSY_FOR_MS = 2000;
+const LONGEST_TRAIL_MS = 450;
+const BUSY_CHANNELS = 1000;
+const REFRESHING_SHARE = 0.5;
+
+interface Held {
+  page: Page;
+  /** When it was last known to be up to date. */
+  currentAt: number;
+  countingSince: number;
+  readCount: number;
+  busyUntil: number;
+}
 
 interface Wanted {
   key: unknown;
   name: string;
   version: number;
+  askedAt: number;
 }
 
 interface Tiers {
   batcher: Batcher<Wanted, Page>;
   reads: { memory: number; redis: number; postgres: number };
-  /** Pages that were served moments ago, by key. It spares a hot key the naming and the LRU bookkeeping. */
-  recent: Map<unknown, { page: Page; channel: { readonly version: number } | undefined }>;
 }
 
 export interface ViewCacheServices {
@@ -33,13 +49,17 @@ export interface ViewCacheServices {
   watch: ChannelWatch;
   clock: Clock;
   metrics: Metrics;
+  logger: Logger;
   maxBytes: number;
 }
 
-/** Process memory, then Redis, then Postgres. A page older than its channel's known version is never served. */
+/** Process memory, then Redis, then Postgres. A page older than its channel's known version is served only while it is busy. */
 export class ViewCache implements Views {
   readonly #services: ViewCacheServices;
-  readonly #pages: LRUCache<string, Page>;
+  readonly #pages: LRUCache<string, Held>;
+  /** For channels that have busy pages, the highest revision that this node has shown. */
+  readonly #revisions = new LRUCache<string, number>({ max: BUSY_CHANNELS });
+  readonly #refresher: PageRefresher;
   readonly #loads = new Map<string, { version: number; page: Promise<Page> }>();
   readonly #tiers = new Map<AnyView, Tiers>();
 
@@ -47,8 +67,12 @@ export class ViewCache implements Views {
     this.#services = services;
     this.#pages = new LRUCache({
       maxSize: services.maxBytes,
-      sizeCalculation: (page, name) => PAGE_OVERHEAD_BYTES + name.length + page.bytes.length,
+      sizeCalculation: ({ page }, name) => PAGE_OVERHEAD_BYTES + name.length + page.bytes.length,
     });
+    this.#refresher = new PageRefresher(REFRESHING_SHARE, services.logger, (pages) =>
+      // Readers meet a failure by themselves.
+      Promise.allSettled(pages.map(async ({ view, key }) => this.#getCurrent(view, key, pageName(view, key)))),
+    );
     services.metrics.total(
       'hubbub_view_reads_total',
       'Reads of views, by the tier that answered.',
@@ -62,35 +86,62 @@ export class ViewCache implements Views {
 
   get<Key, Value>(typed: View<Key, Value>, key: Key): Page<Value> | Promise<Page<Value>> {
     const view = typed as AnyView;
-    const { recent, reads } = this.#tiersOf(view);
-    const last = recent.get(key);
-    if (last && last.page.version === last.channel?.version && this.#isYoung(view, last.page)) {
-      reads.memory++;
-      return last.page as Page<Value>;
+    const name = pageName(view, key);
+    const held = view.revision && this.#pages.get(name);
+    if (!held || !this.#mayTrail(view, key, held)) return this.#getCurrent(view, key, name) as Page<Value>;
+    this.#tiersOf(view).reads.memory++;
+    return held.page as Page<Value>;
+  }
+
+  keepFresh<Key>(view: View<Key>, key: Key, forMs: number): void {
+    this.#refresher.refresh({ view: view as AnyView, key }, forMs);
+  }
+
+  stop(): Promise<void> {
+    return this.#refresher.stop();
+  }
+
+  /** Every like raises a channel's version, which would make a crowd wait for a load many times a second. */
+  #mayTrail(view: AnyView, key: unknown, held: Held): boolean {
+    const now = performance.now();
+    const channel = view.channel(key);
+    if (now - held.countingSince > COUNTING_MS) Object.assign(held, { countingSince: now, readCount: 0 });
+    if (++held.readCount === BUSY_READS) {
+      held.busyUntil = now + BUSY_FOR_MS;
+      this.keepFresh(view, key, BUSY_FOR_MS);
     }
+    if (now >= held.busyUntil || now - held.currentAt >= LONGEST_TRAIL_MS) return false;
+    const shown = this.#revisions.get(channel);
+    if (shown !== undefined) return (view.revision?.(held.page.value) as number) >= shown;
+    // Only a page that is up to date tells what has been shown so far.
+    if (held.page.version === this.#services.watch.peek(channel)) this.#noteRevision(view, channel, held.page);
+    return false;
+  }
+
+  #noteRevision(view: AnyView, channel: string, page: Page): void {
+    const revision = view.revision?.(page.value);
+    if (revision !== undefined) this.#revisions.set(channel, Math.max(revision, this.#revisions.peek(channel) ?? 0));
+  }
+
+  #getCurrent(view: AnyView, key: unknown, name: string): Page | Promise<Page> {
     const { watch } = this.#services;
     const channel = view.channel(key);
-    const name = pageName(view, key);
     const version = watch.peek(channel);
-    const page =
-      version === undefined
-        ? watch.check(channel).then(
-            (checked) => this.#find(view, { key, name, version: checked }),
-            (error) => this.#fallBack(name, watch.lastKnown(channel), error),
-          )
-        : this.#find(view, { key, name, version });
-    if (typeof key === 'string' && !(page instanceof Promise)) {
-      if (recent.size === 0) setTimeout(() => recent.clear(), RECENT_FOR_MS).unref();
-      recent.set(key, { page, channel: watch.follow(channel) });
-    }
-    return page as Page<Value> | Promise<Page<Value>>;
+    const askedAt = performance.now();
+    if (version !== undefined) return this.#find(view, { key, name, version, askedAt });
+    return watch.check(channel).then(
+      (checked) => this.#find(view, { key, name, version: checked, askedAt }),
+      (error) => this.#fallBack(name, watch.lastKnown(channel), error),
+    );
   }
 
   #find(view: AnyView, wanted: Wanted): Page | Promise<Page> {
     const { name, version } = wanted;
     const tiers = this.#tiersOf(view);
     const held = this.#pages.get(name);
-    const underWay = held?.version === version && this.#isYoung(view, held) ? held : this.#loadUnderWay(wanted);
+    const isCurrent = held?.page.version === version && this.#isYoung(view, held.page);
+    if (isCurrent) held.currentAt = wanted.askedAt;
+    const underWay = isCurrent ? held.page : this.#loadUnderWay(wanted);
     if (underWay) {
       tiers.reads.memory++;
       return underWay;
@@ -112,7 +163,7 @@ export class ViewCache implements Views {
 
   /** Without Postgres, a page that is only too old is better than none. */
   #fallBack(name: string, version: number | undefined, error: unknown): Page {
-    const held = this.#pages.get(name);
+    const held = this.#pages.get(name)?.page;
     if (held && held.version === version && isProblem(error) && error.status === 503) return held;
     throw error;
   }
@@ -125,7 +176,6 @@ export class ViewCache implements Views {
     return getOrCreate(this.#tiers, view, () => ({
       batcher: new Batcher(LOAD_LIMITS, (wanted) => this.#load(view, wanted)),
       reads: { memory: 0, redis: 0, postgres: 0 },
-      recent: new Map(),
     }));
   }
 
@@ -153,7 +203,7 @@ export class ViewCache implements Views {
     const { reads } = this.#tiersOf(view);
     const found = new Map<Wanted, Page>();
     const held = wanted.map((request): [Wanted, Page | undefined] => {
-      const page = this.#pages.peek(request.name);
+      const page = this.#pages.peek(request.name)?.page;
       return [request, page?.version === request.version ? page : undefined];
     });
     await this.#adopt(view, held, found);
@@ -186,8 +236,11 @@ export class ViewCache implements Views {
     return wanted.map((request) => {
       const page = found.get(request) as Page;
       // The page may show a removal that no hint has announced yet. Other pages must not then bring it back.
-      watch.learn(view.channel(request.key), page.latestVersion);
-      this.#pages.set(request.name, page);
+      const channel = view.channel(request.key);
+      watch.learn(channel, page.latestVersion);
+      if (this.#revisions.has(channel)) this.#noteRevision(view, channel, page);
+      const { countingSince = 0, readCount = 0, busyUntil = 0 } = this.#pages.peek(request.name) ?? {};
+      this.#pages.set(request.name, { page, currentAt: request.askedAt, countingSince, readCount, busyUntil });
       return page;
     });
   }

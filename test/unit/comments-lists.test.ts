@@ -1,6 +1,5 @@
 import fc from 'fast-check';
-import { afterEach, expect, test, vi } from 'vitest';
-import { BusyPages } from '../../features/comments/lists/busy-pages.ts';
+import { expect, test } from 'vitest';
 import { RANKED_COUNT, stableForMs } from '../../features/comments/lists/hot.ts';
 
 const weights = { likeWeight: 1, replyWeight: 3, freshnessWeight: 1000, halfLifeMs: 43_200_000 };
@@ -31,32 +30,4 @@ test('the hot order stays as it is for as long as is claimed', () => {
     { seed: 1, numRuns: 300 },
   );
   expect(finiteCount).toBeGreaterThan(50);
-});
-
-afterEach(() => void vi.useRealTimers());
-
-test("a busy target's readers do not wait for a refresh, and never get a page from before a removal", async () => {
-  vi.useFakeTimers({ toFake: ['performance'] });
-  const pageAt = (revision: number, label: string) => ({ bytes: Buffer.alloc(1), value: { revision }, label });
-  let latest = pageAt(0, 'first');
-  let loadCount = 0;
-  const get = async () => {
-    loadCount++;
-    return latest;
-  };
-  const pages = new BusyPages({});
-  const node = { views: { get } };
-  const read = (order = 'hot') => pages.get(node, { target: 't', order, limit: 20 });
-  for (let reader = 0; reader < 100; reader++) await read();
-
-  [latest, loadCount] = [pageAt(0, 'liked'), 0];
-  expect([read().label, loadCount]).toEqual(['first', 0]);
-  vi.advanceTimersByTime(250);
-  expect([read().label, read().label, loadCount]).toEqual(['first', 'first', 1]);
-  await Promise.resolve().then().then();
-  expect(read().label).toBe('liked');
-
-  latest = pageAt(1, 'removed');
-  await read('new');
-  expect((await read()).label).toBe('removed');
 });

@@ -95,6 +95,7 @@ export function createPagesView(weights: HotWeights): PagesView {
   return defineView<Walk, CommentPage, Proof>({
     name: 'comment-pages',
     maxAgeMs: PAGE_AGE_MS,
+    revision: (page) => page.revision,
     channel: ({ target }) => targetChannel(target),
     async load(sql, requests, now) {
       const targets = requests.map(({ key }) => key.target);
