@@ -40,6 +40,8 @@ interface RouteShape<Params, Body> {
   /** Such as `/v1/polls/:poll`. */
   path: string;
   summary: string;
+  /** Its name in a generated client. By default it is made from the method and the path. */
+  operationId?: string;
   params?: Params;
   /** Unknown properties are refused, unless the schema sets additionalProperties. */
   body?: Body;
@@ -73,6 +75,8 @@ export interface WriteDefinition<Params extends TObject, Body extends TSchema> e
   method: Exclude<Method, 'GET'>;
   allow: Exclude<Allow, 'anyone'>;
   group?: RouteGroup;
+  /** Describes, in /openapi.json, what the event's handler replies. */
+  result?: TSchema;
   /** Gives the event to accept, made by `actor.to(…)`, or throws a Problem. */
   event(request: WriteRequest<Static<Params>, Static<Body>>): Awaitable<Addressed>;
 }
@@ -87,7 +91,7 @@ export type Route = DirectRoute | WriteRoute;
 function checkRoute(definition: { path: string; allow: Allow }, words: string[], keys: string): void {
   const { path, allow } = definition;
   const subject = `Route "${path}"`;
-  checkKeys(subject, definition, `method path summary allow group params body ${keys}`);
+  checkKeys(subject, definition, `method path summary operationId allow group params body ${keys}`);
   if (Array.isArray(allow) ? allow.every((role) => ROLES.includes(role)) : words.includes(allow as string)) return;
   const remedy = `Use '${words.join("', '")}' or a list of ${ROLES.join(', ')}.`;
   throw new DefinitionError(subject, `it allows ${JSON.stringify(allow)}`, remedy);
@@ -109,7 +113,7 @@ export function defineRoute<
 export function defineWrite<Params extends TObject = Nothing, Body extends TSchema = Nothing>(
   definition: WriteDefinition<Params, Body>,
 ): Route {
-  checkRoute(definition, ['user'], 'event');
+  checkRoute(definition, ['user'], 'result event');
   return { group: 'writes', ...definition } as unknown as Route;
 }
 

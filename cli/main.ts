@@ -29,6 +29,11 @@ program
   .description('serve until SIGTERM or SIGINT')
   .action(async () => (await import('./commands/start.ts')).start());
 program
+  .command('dev')
+  .description('serve, and start again whenever a file is saved')
+  .argument('[folders...]', "what to watch besides the config's folder")
+  .action(async (folders) => (await import('./commands/dev.ts')).dev(folders));
+program
   .command('init')
   .description('write a small working project')
   .argument('[folder]', 'where to write it', '.')

@@ -7,7 +7,7 @@ import { serveWidgets } from '../ingress/http/built-files.ts';
 import { measureRoutes } from '../ingress/http/route-metrics.ts';
 import { createServer } from '../ingress/http/server.ts';
 import { Tokens } from '../ingress/http/tokens.ts';
-import { startIngress } from '../ingress/ingress.ts';
+import { type Ingress, startIngress } from '../ingress/ingress.ts';
 import { ChannelWatch } from '../ingress/reads/channel-watch.ts';
 import { guardDatabase } from '../ingress/reads/guarded-database.ts';
 import { ViewCache } from '../ingress/reads/view-cache.ts';
@@ -55,6 +55,7 @@ export interface Node {
   server: FastifyInstance;
   processor: Processor | undefined;
   projections: Projections | undefined;
+  ingress: Ingress | undefined;
 }
 
 interface NodeParts {
@@ -183,5 +184,5 @@ export async function startNode(options: NodeOptions): Promise<Node> {
     await server.close();
     for (const timer of timers) clearTimeout(timer);
   });
-  return { server, processor, projections };
+  return { server, processor, projections, ingress };
 }

@@ -73,7 +73,7 @@ function completeManifest(folder: string): Manifest {
   return {
     ...manifest,
     ...(hasNoCode(folder) && { type: 'module' }),
-    scripts: { start: 'hubbub start', test: 'tsx --test *.test.ts', typecheck: 'tsc', ...scripts },
+    scripts: { start: 'hubbub start', dev: 'hubbub dev', test: 'tsx --test *.test.ts', typecheck: 'tsc', ...scripts },
     dependencies: { ...manifest.dependencies, ...(!present.hubbub && { hubbub: findOwnSpec(folder) }) },
     devDependencies: { ...manifest.devDependencies, ...Object.fromEntries(tools.map((name) => [name, own[name]])) },
   };

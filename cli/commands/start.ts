@@ -5,17 +5,12 @@ import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import type { App } from '../../api/app.ts';
 import { signToken } from '../../ingress/http/tokens.ts';
-import { openBackends } from '../../node/backends.ts';
 import { Cleanup } from '../../node/cleanup.ts';
-import { findConfig, loadApp } from '../../node/load-app.ts';
-import { startNode } from '../../node/node.ts';
-import { loadSecret } from '../../node/secret.ts';
+import { openNode } from '../../node/open-node.ts';
 import { toError } from '../../platform/errors.ts';
 import { type Environment, readEnvironment } from '../../platform/settings/environment.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { createLogger } from '../../platform/telemetry/logger.ts';
-import { Metrics } from '../../platform/telemetry/metrics.ts';
-import { noTracing } from '../../platform/telemetry/spans.ts';
 
 /** Whatever is unfinished by then is safe in the log. */
 const STOP_LIMIT_MS = 9000;
@@ -75,16 +70,14 @@ export async function start(): Promise<void> {
   // Batches outlive the young generation. Left to itself, V8 then collects a worker's small heap in full every second.
   setFlagsFromString('--heap-growing-percent=200');
   const environment = readEnvironment(process.env);
-  const configPath = findConfig(environment.configPath);
-  const app = await loadApp(configPath);
-  const secret = loadSecret(environment);
   const logger = createLogger(environment.logLevel);
   const cleanup = new Cleanup(logger);
 
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
   const onFatal = (error: Error) => stopping.abort(error);
-  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort(signal));
+  // The last is the death of `hubbub dev`, whose child would otherwise keep the port and the data folder.
+  for (const signal of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(signal, () => stopping.abort(signal));
   void stopped.then(() =>
     setTimeout(() => {
       const { reason } = stopping.signal;
@@ -94,25 +87,7 @@ export async function start(): Promise<void> {
   );
 
   try {
-    const tracing = environment.tracing
-      ? await (await import('../../platform/telemetry/tracing.ts')).startTracing(environment.tracing, logger)
-      : noTracing;
-    cleanup.add(() => tracing.close());
-    const telemetry = { logger, tracing, metrics: new Metrics(app.metrics) };
-    const backends = await openBackends({ app, environment, configPath, telemetry, cleanup, onFatal });
-    const { roles, routes: groups, previousSecret } = environment;
-    const secrets = previousSecret ? [secret, previousSecret] : [secret];
-    const { server } = await startNode({
-      app,
-      backends,
-      roles,
-      groups,
-      secrets,
-      clock: backends.clock,
-      telemetry,
-      cleanup,
-      onFatal,
-    });
+    const { server, app, secret } = await openNode(environment, { logger, cleanup, onFatal });
     if (!stopping.signal.aborted) {
       const address = await listen(server, environment);
       const hints = [

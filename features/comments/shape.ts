@@ -11,24 +11,27 @@ export const COMMENT = 'comment';
 export const CommentId = Type.String({ minLength: 1, maxLength: 64 });
 export const CommentParams = Type.Object({ id: CommentId });
 
-export const CommentSchema = Type.Object({
-  id: Type.String(),
-  target: Type.String(),
-  rootId: Type.String(),
-  parentId: Nullable(Type.String()),
-  author: Nullable(ProfileSchema),
-  /** Null unless the parent is visible. */
-  replyTo: Nullable(ProfileSchema),
-  text: Nullable(Type.String()),
-  ...Extras.properties,
-  status: Type.Enum(STATUSES),
-  likeCount: Type.Integer(),
-  replyCount: Type.Integer(),
-  createdAt: Time,
-  editedAt: Nullable(Time),
-  isPinned: Type.Boolean(),
-  isByOwner: Type.Boolean(),
-});
+export const CommentSchema = Type.Object(
+  {
+    id: Type.String(),
+    target: Type.String(),
+    rootId: Type.String(),
+    parentId: Nullable(Type.String()),
+    author: Nullable(ProfileSchema),
+    /** Null unless the parent is visible. */
+    replyTo: Nullable(ProfileSchema),
+    text: Nullable(Type.String()),
+    ...Extras.properties,
+    status: Type.Enum(STATUSES),
+    likeCount: Type.Integer(),
+    replyCount: Type.Integer(),
+    createdAt: Time,
+    editedAt: Nullable(Time),
+    isPinned: Type.Boolean(),
+    isByOwner: Type.Boolean(),
+  },
+  { title: 'Comment' },
+);
 export type Comment = Static<typeof CommentSchema>;
 
 /** The part of a comment that a reader gets. A placeholder has no text or author. */

@@ -5,7 +5,7 @@ import { checkMayManage, TargetParams, targetActor } from '../targets/index.ts';
 import { extrasOf, GivenExtras } from './extras.ts';
 import { findReadable, threadOf } from './lookup.ts';
 import type { CommentSettings } from './settings.ts';
-import { COMMENT, CommentId, CommentParams } from './shape.ts';
+import { COMMENT, CommentId, CommentParams, CommentSchema } from './shape.ts';
 import { PLACES_PER_MS, timeOf } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
@@ -34,6 +34,11 @@ function checkHasText(text: string | undefined): void {
   throw problem('invalid_request', detail, { field: 'body.text' });
 }
 
+const Written = Type.Object(
+  { id: Type.String(), status: CommentSchema.properties.status },
+  { title: 'WrittenComment' },
+);
+
 const onComment = (path: string, summary: string) =>
   ({ path: `/v1/comments/:id${path}`, summary, allow: 'user', params: CommentParams }) as const;
 
@@ -56,6 +61,7 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
     method: 'POST',
     path: '/v1/targets/:target/comments',
     summary: 'Post a comment or a reply',
+    result: Written,
     allow: 'user',
     params: TargetParams,
     body: Type.Object({
@@ -81,6 +87,7 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
   }),
   defineWrite({
     ...onComment('', 'Edit your comment'),
+    result: Written,
     method: 'PATCH',
     body: Type.Object({ text: UserText(settings.maxCharacters, { mayBeBlank: true }), ...GivenExtras.properties }),
     event({ node, params: { id }, body }) {
@@ -115,6 +122,7 @@ export const writeRoutes = (settings: CommentSettings): Route[] => [
     ...onComment('/reports', 'Report a comment to the moderators'),
     method: 'POST',
     body: Type.Object({ reason: Type.Optional(Reason) }),
+    result: Type.Object({ isRepeat: Type.Boolean() }, { title: 'RepeatedReport' }),
     event: ({ node, params: { id }, body }) => thread.to(threadOf(node, id), 'report', { id, ...body }),
   }),
 ];

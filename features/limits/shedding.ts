@@ -85,6 +85,7 @@ export const switchRoutes = [
     allow: ['admin'],
     group: 'admin',
     body: SomeSwitches,
+    result: Switches,
     event: ({ body }) => switchboard.to(ONLY_KEY, 'set', body),
   }),
 ];

@@ -7,17 +7,20 @@ import { type Reader, readNotices, type SubjectReader } from './reading.ts';
 const MAX_UNREAD_COUNT = 100;
 const noticeCursors = defineCursors('notifications', Whole);
 
-const NoticeSchema = Type.Object({
-  id: Type.String(),
-  kind: Type.Enum(NOTICE_KINDS),
-  actors: Type.Array(ProfileSchema, { description: 'Who did it. For likes, up to three of the latest.' }),
-  count: Type.Integer({ description: 'How many people did it.' }),
-  target: Nullable(Type.String()),
-  commentId: Nullable(Type.String()),
-  text: Nullable(Type.String()),
-  read: Type.Boolean(),
-  createdAt: Time,
-});
+const NoticeSchema = Type.Object(
+  {
+    id: Type.String(),
+    kind: Type.Enum(NOTICE_KINDS),
+    actors: Type.Array(ProfileSchema, { description: 'Who did it. For likes, up to three of the latest.' }),
+    count: Type.Integer({ description: 'How many people did it.' }),
+    target: Nullable(Type.String()),
+    commentId: Nullable(Type.String()),
+    text: Nullable(Type.String()),
+    read: Type.Boolean(),
+    createdAt: Time,
+  },
+  { title: 'Notice' },
+);
 
 const stateOf = async ({ node, caller }: Reader) =>
   (await node.read(inbox.state, caller.id)) ?? { latest: 0, readUpTo: 0 };

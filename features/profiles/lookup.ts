@@ -5,12 +5,15 @@ import { directory, type StoredProfile, shardOf } from './directory.ts';
 /** A rename raises no channel, so a view that embeds profiles takes this as its `maxAgeMs`. */
 export const PROFILE_AGE_MS = 500;
 
-export const ProfileSchema = Type.Object({
-  id: Type.String(),
-  name: Nullable(Type.String()),
-  picture: Nullable(Type.String()),
-  badges: Type.Array(Type.String()),
-});
+export const ProfileSchema = Type.Object(
+  {
+    id: Type.String(),
+    name: Nullable(Type.String()),
+    picture: Nullable(Type.String()),
+    badges: Type.Array(Type.String()),
+  },
+  { title: 'Profile' },
+);
 export type Profile = Static<typeof ProfileSchema>;
 
 /** How a token once named someone. */

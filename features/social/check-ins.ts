@@ -66,6 +66,7 @@ export function checkInRoutes(timeZone: string): Route[] {
       method: 'POST',
       path: '/v1/me/check-ins',
       summary: 'Check in for today',
+      result: Type.Object({ date: Type.String(), isNew: Type.Boolean(), streak: Type.Integer() }, { title: 'CheckIn' }),
       allow: 'user',
       event: ({ caller, node }) => checkIns.to(caller.id, 'checkIn', { day: dayAt(node.clock()) }),
     }),

@@ -1,30 +1,38 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance, FastifySchema } from 'fastify';
-import { Type } from 'typebox';
+import { type TSchema, Type } from 'typebox';
 import type { Route } from '../../api/define-route.ts';
 import { closed } from '../../platform/schema.ts';
 import { VERSION } from '../../platform/version.ts';
 import { LONGEST_WAIT_SECONDS } from '../writes/accept.ts';
+import { type OpenApiDocument, withNames } from './openapi-names.ts';
+import { prefixOf } from './prefix.ts';
 
 const Created = { id: Type.Optional(Type.String({ description: 'The id of what the write creates, if anything.' })) };
 
-export const OutcomeSchema = Type.Object(
-  {
-    eventId: Type.String(),
-    status: Type.Enum(['pending', 'applied', 'rejected', 'failed']),
-    result: Type.Optional(Type.Unknown()),
-    error: Type.Optional(Type.Object({ code: Type.String(), message: Type.String() })),
-  },
-  { description: 'The outcome.' },
-);
+const OUTCOME = {
+  eventId: Type.String(),
+  status: Type.Enum(['pending', 'applied', 'rejected', 'failed'], { title: 'OutcomeStatus' }),
+  result: Type.Optional(Type.Unknown()),
+  error: Type.Optional(Type.Object({ code: Type.String(), message: Type.String() }, { title: 'OutcomeError' })),
+};
 
-const WRITE_RESPONSES = {
-  200: Type.Object({ ...OutcomeSchema.properties, ...Created }, { description: 'The outcome came within the wait.' }),
+export const OutcomeSchema = Type.Object(OUTCOME, { title: 'Outcome', description: 'The outcome.' });
+
+/** Without a title, it is named after its operation. */
+const outcomeTitle = (result?: { title?: string }) =>
+  result ? result.title && `${result.title}Outcome` : 'WriteOutcome';
+
+const writeResponses = (result: TSchema | undefined) => ({
+  200: Type.Object(
+    { ...OUTCOME, ...Created, ...(result && { result: Type.Optional(result) }) },
+    { description: 'The outcome came within the wait.', title: outcomeTitle(result) },
+  ),
   202: Type.Object(
     { status: Type.Literal('accepted'), eventId: Type.String(), ...Created },
-    { description: 'The event is durable.' },
+    { title: 'Accepted', description: 'The event is durable.' },
   ),
-};
+});
 
 const header = (description: string) => Type.Optional(Type.String({ description }));
 const WRITE_HEADERS = Type.Object({
@@ -38,23 +46,27 @@ const PROBLEM_RESPONSE = {
   description: 'An RFC 9457 problem document.',
   content: {
     'application/problem+json': {
-      schema: Type.Object({
-        type: Type.String(),
-        title: Type.String(),
-        status: Type.Integer(),
-        code: Type.String(),
-        detail: Type.String(),
-        field: Type.Optional(Type.String()),
-      }),
+      schema: Type.Object(
+        {
+          type: Type.String(),
+          title: Type.String(),
+          status: Type.Integer(),
+          code: Type.String(),
+          detail: Type.String(),
+          field: Type.Optional(Type.String()),
+        },
+        { title: 'Problem' },
+      ),
     },
   },
 };
 
 /** Fastify is given the schemas only to publish them. `input.ts` does the checking, after the caller is known. */
 export function describeRoute(route: Route): FastifySchema {
-  const { summary, allow, params, body } = route;
+  const { operationId, summary, allow, params, body } = route;
   const own = 'event' in route ? { headers: WRITE_HEADERS } : { querystring: route.query };
   const described = {
+    operationId,
     summary,
     description: Array.isArray(allow) ? `Needs the role ${allow.join(' or ')}.` : undefined,
     tags: [route.group],
@@ -62,7 +74,10 @@ export function describeRoute(route: Route): FastifySchema {
     params,
     body: body && closed(body),
     ...own,
-    response: { ...('event' in route ? WRITE_RESPONSES : { 200: route.response }), default: PROBLEM_RESPONSE },
+    response: {
+      ...('event' in route ? writeResponses(route.result) : { 200: route.response }),
+      default: PROBLEM_RESPONSE,
+    },
   };
   return JSON.parse(JSON.stringify(described));
 }
@@ -79,7 +94,8 @@ export async function serveOpenApi(server: FastifyInstance): Promise<void> {
   });
   let document: string | undefined;
   server.get('/openapi.json', { schema: { hide: true } }, (_, reply) => {
-    document ??= JSON.stringify(server.swagger());
+    const servers = [{ url: prefixOf(reply) || '/' }];
+    document ??= JSON.stringify({ ...withNames(server.swagger() as unknown as OpenApiDocument), servers });
     return reply.type('application/json').send(document);
   });
 }

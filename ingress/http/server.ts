@@ -1,4 +1,4 @@
-import { IncomingMessage } from 'node:http';
+import { type IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import cors from '@fastify/cors';
 import { type FastifyInstance, fastify } from 'fastify';
 import type { Logger } from '../../platform/telemetry/logger.ts';
@@ -11,15 +11,16 @@ const REQUEST_TIMEOUT_MS = 15_000;
 /** For a client that does not read its answer. It is above the longest `Prefer: wait`. */
 const SILENCE_TIMEOUT_MS = 45_000;
 
+export const opensSocket = (url: string, { upgrade = '' }: IncomingHttpHeaders): boolean =>
+  /^websocket$/i.test(upgrade) && /^\/v1\/ws(\?|$)/.test(url);
+
 export class Request extends IncomingMessage {
   readonly arrivedAt = performance.now();
   declare offersUpgrade: boolean;
 
   /** Java's client and `curl --http2` offer h2c with each request. Node would hand those to the socket plugin, without their bodies. */
   get upgrade(): boolean {
-    return (
-      this.offersUpgrade && /^websocket$/i.test(this.headers.upgrade ?? '') && /^\/v1\/ws(\?|$)/.test(this.url ?? '')
-    );
+    return this.offersUpgrade && opensSocket(this.url ?? '', this.headers);
   }
 
   set upgrade(offersUpgrade: boolean) {

@@ -11,6 +11,7 @@ import { keyProblem } from '../../protocol/plain-data.ts';
 import { isTraceparent } from '../../protocol/traceparent.ts';
 import type { Admission } from '../admission/admission.ts';
 import { canonicalJson, invalidInput } from '../http/input.ts';
+import { prefixOf } from '../http/prefix.ts';
 import type { Appender } from './appender.ts';
 import type { OutcomeWaits } from './outcome-waits.ts';
 
@@ -93,7 +94,7 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
       throw error;
     }
 
-    reply.header('location', `/v1/events/${eventId}`);
+    reply.header('location', `${prefixOf(reply)}/v1/events/${eventId}`);
     const outcome = wait && (await wait.outcome);
     if (outcome)
       return JSON.stringify({

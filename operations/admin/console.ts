@@ -5,6 +5,7 @@ import { Type } from 'typebox';
 import type { App } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import { serveFile } from '../../ingress/http/built-files.ts';
+import { prefixOf } from '../../ingress/http/prefix.ts';
 import { ConsoleSchema } from './schemas.ts';
 
 const VISITOR_LIFETIME_SECONDS = 900;
@@ -40,7 +41,7 @@ export function serveConsole(server: FastifyInstance, app: App): void {
   serveFile(server, '/console/main.js', 'console/main.js', headers);
   // The app's own routes are there by now, and one of them may be its home page.
   if (server.findRoute({ method: 'GET', url: '/' })) return;
-  server.get('/', { schema: { hide: true } }, (_, reply) => reply.redirect('/console'));
+  server.get('/', { schema: { hide: true } }, (_, reply) => reply.redirect(`${prefixOf(reply)}/console`));
 }
 
 export const consoleRoutes = ({ features, actors, config }: App): Route[] => [

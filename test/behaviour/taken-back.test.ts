@@ -1,7 +1,9 @@
 // Plants secrets, takes each back in one of the ways there are, and looks for it everywhere. SECRET_SEED picks other scenes.
+
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { inlineSchemas } from '../../web/shared/inline-schemas.ts';
 import { commentsApi, moderator, service } from '../support/comments-api.ts';
 import { eventually, tokenFor, useHubbub } from '../support/hubbub.ts';
 
@@ -146,7 +148,7 @@ async function findLeaks(patterns: string[], scene) {
 }
 
 test('what was taken back is in no answer, history or export', { timeout: 240_000 }, async () => {
-  const { paths } = await api.read('/openapi.json');
+  const paths = inlineSchemas(await api.read('/openapi.json'));
   const patterns = Object.keys(paths).filter((path) => paths[path].get && /^\/v1\/(?!ws|admin\/export)/.test(path));
   const choices = fc.sample(fc.record({ depth: fc.nat(2), choice: fc.boolean(), pick: fc.nat() }), {
     seed,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { upTo } from '../../loadtest/lab/client.ts';
+import { inlineSchemas } from '../../web/shared/inline-schemas.ts';
 import { eventually, tokenFor, unique } from '../support/hubbub.ts';
 import { useWorkshop } from '../support/workshop.ts';
 
@@ -204,7 +205,7 @@ describe('bad input', () => {
 
 test('serves health, and an OpenAPI document made from the schemas', async () => {
   for (const path of ['/healthz', '/readyz']) expect((await hubbub.second.get(path)).status).toBe(200);
-  const { paths } = (await hubbub.first.get('/openapi.json')).body;
+  const paths = inlineSchemas((await hubbub.first.get('/openapi.json')).body);
   const { requestBody, responses } = paths['/v1/actors/ledger/{key}/note'].post;
   expect(requestBody.content['application/json'].schema.properties.text).toEqual({ type: 'string', maxLength: 60_000 });
   expect(Object.keys(responses)).toEqual(['200', '202', 'default']);

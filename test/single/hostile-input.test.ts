@@ -1,7 +1,9 @@
 // Bad input and slow clients get a refusal: never a 500, a dead letter or a stall. FUZZ_RUNS tries more of it.
+
 import { connect } from 'node:net';
 import fc from 'fast-check';
 import { beforeAll, expect, test, vi } from 'vitest';
+import { inlineSchemas } from '../../web/shared/inline-schemas.ts';
 import { hostileText, nearlyFitting, spoilt } from '../support/hostile.ts';
 import { CALLERS, useSite } from '../support/site.ts';
 import { TestSocket } from '../support/socket.ts';
@@ -41,7 +43,7 @@ beforeAll(async () => {
       ' ',
     ),
   ]);
-  const { paths } = (await site.hubbub.get('/openapi.json')).body;
+  const paths = inlineSchemas((await site.hubbub.get('/openapi.json')).body);
   operations = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, { parameters = [], requestBody }]) => ({
       method: method.toUpperCase(),

@@ -1,4 +1,5 @@
 // Writes the client's route types from an OpenAPI document.
+import { inlineSchemas } from '../../web/shared/inline-schemas.ts';
 
 const property = (name, isRequired, type) =>
   `${/^\w+$/.test(name) ? name : `'${name}'`}${isRequired ? '' : '?'}: ${type}`;
@@ -48,7 +49,8 @@ function routeType({ parameters = [], requestBody, responses }) {
   return fields.length > 0 ? `{ ${fields.join('; ')} }` : 'object';
 }
 
-export function routeTypes({ paths }) {
+export function routeTypes(document) {
+  const paths = inlineSchemas(document);
   const routes = Object.keys(paths)
     .filter((path) => path.startsWith('/v1/'))
     .sort()

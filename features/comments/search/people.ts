@@ -2,7 +2,10 @@
 import { type Sql, Type } from '../../../index.ts';
 import { isGuestId, Nullable } from '../../common/index.ts';
 
-export const PersonSchema = Type.Object({ id: Type.String(), name: Nullable(Type.String()), isGuest: Type.Boolean() });
+export const PersonSchema = Type.Object(
+  { id: Type.String(), name: Nullable(Type.String()), isGuest: Type.Boolean() },
+  { title: 'Person' },
+);
 
 export async function loadPeople(sql: Sql, ids: readonly string[]) {
   const rows = await sql.query<{ id: string; name: string }>(

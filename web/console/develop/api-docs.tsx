@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { inlineSchemas } from '../../shared/inline-schemas.ts';
 import { Empty } from '../parts/layout.tsx';
 import { Loaded, useLoad } from '../parts/loading.tsx';
 import { Fields, type Schema, typeOf } from './schema.tsx';
@@ -24,7 +25,7 @@ interface Operation {
 async function loadOperations(): Promise<Operation[]> {
   const response = await fetch('/openapi.json');
   if (!response.ok) throw new Error(`/openapi.json answered ${response.status}.`);
-  const { paths }: { paths: Record<string, Record<string, Operation>> } = await response.json();
+  const paths = inlineSchemas<Record<string, Record<string, Operation>>>(await response.json());
   return Object.keys(paths)
     .sort()
     .flatMap((path) =>
