@@ -3,6 +3,7 @@ export { type Static, type TSchema, Type } from 'typebox';
 export type { ActorContext, Entries, Recipient } from './api/actor-context.ts';
 export type { Addressed } from './api/actor-type.ts';
 export { type Actor, collection, defineActor } from './api/define-actor.ts';
+export { type ConsumedRecord, type Consumer, defineConsumer } from './api/define-consumer.ts';
 export {
   defineBatchedEffect,
   defineEffect,

@@ -58,6 +58,11 @@ export interface ActorContext<
   /** Ends the turn, discards all that it did, and gives the outcome `rejected`. Any message but an event becomes a dead letter. */
   reject(code: string, message: string): never;
   publish(channel: string, event: ChannelEvent): void;
+  /**
+   * Tells webhooks and sinks, as `publish` does, but no sockets. It costs nothing if none of them wants that kind.
+   * While the event waits, the erasure of `userId` removes it. By default that is whoever caused this turn.
+   */
+  emit(channel: string, event: ChannelEvent, userId?: string): void;
   send<Theirs extends Schemas, Name extends keyof Theirs & string>(
     actor: Recipient<Theirs>,
     key: string,
@@ -70,6 +75,8 @@ export interface ActorContext<
     dueAt: number,
     message: Name,
     payload: Static<Messages[Name]>,
+    /** With `waitsForConsumers`, it also waits until every consumer's records up to that time have had their turns. */
+    options?: { waitsForConsumers?: boolean },
   ): void;
   cancelTimer(name: string): void;
   /** Runs the effect after the commit. With `hold`, later messages wait until it has ended. */

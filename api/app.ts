@@ -1,4 +1,5 @@
 // Checks a config and gathers its features' parts.
+
 import { type TSchema, Type } from 'typebox';
 import { DefinitionError } from '../platform/errors.ts';
 import { closed, compileCheck } from '../platform/schema.ts';
@@ -7,6 +8,7 @@ import { StartupError } from '../platform/startup-error.ts';
 import type { Metric } from '../platform/telemetry/measurements.ts';
 import type { MigrationSet } from '../store/migrate.ts';
 import type { RunnableActor } from './define-actor.ts';
+import type { Consumer } from './define-consumer.ts';
 import type { Config, ConfigurableFeature, Feature } from './define-feature.ts';
 import type { Projection } from './define-projection.ts';
 import type { ChannelRule, Check, Route } from './define-route.ts';
@@ -17,6 +19,7 @@ export interface App {
   features: readonly Feature[];
   actors: ReadonlyMap<string, RunnableActor>;
   projections: ReadonlyMap<string, Projection>;
+  consumers: ReadonlyMap<string, Consumer>;
   channels: ReadonlyMap<string, ChannelRule>;
   routes: readonly Route[];
   checks: readonly Check[];
@@ -68,6 +71,7 @@ function byName<Part>(label: string, parts: readonly Part[], nameOf: (part: Part
 const PARTS = {
   actors: ['handlers', 'defineActor'],
   projections: ['sources', 'defineProjection'],
+  consumers: ['check', 'defineConsumer'],
   routes: ['group', 'defineRoute or defineWrite'],
   channels: ['allow', '{ kind, allow }'],
   metrics: ['labels', 'defineMetric'],
@@ -116,6 +120,7 @@ export function assembleApp(config: Config): App {
     nameOf,
   );
   byName('Webhook', config.webhooks ?? [], nameOf);
+  byName('Sink', config.sinks ?? [], nameOf);
   for (const { name, sources } of projections.values()) {
     const stranger = Object.values(sources).find(({ actorType }) => !actors.has(actorType));
     if (stranger) {
@@ -136,6 +141,11 @@ export function assembleApp(config: Config): App {
     features,
     actors,
     projections,
+    consumers: byName(
+      'Consumer',
+      all((feature) => feature.consumers),
+      nameOf,
+    ),
     channels: byName(
       'Channel rule',
       all((feature) => feature.channels),

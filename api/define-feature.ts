@@ -5,6 +5,7 @@ import type { EngineOptions } from '../platform/settings/engine-config.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Metric } from '../platform/telemetry/measurements.ts';
 import type { RunnableActor } from './define-actor.ts';
+import type { Consumer } from './define-consumer.ts';
 import type { Projection } from './define-projection.ts';
 import type { ChannelRule, Check, Route } from './define-route.ts';
 import type { UserData } from './define-user-data.ts';
@@ -16,6 +17,7 @@ export interface Feature {
   name: string;
   actors?: readonly RunnableActor[];
   projections?: readonly Projection[];
+  consumers?: readonly Consumer[];
   routes?: readonly Route[];
   checks?: readonly Check[];
   /** Checks that run only for writes which every feature's `checks` have passed, such as one that charges a quota. */
@@ -54,7 +56,7 @@ export function defineFeature(feature: Feature): Feature {
   checkKeys(
     subject,
     feature,
-    'name actors projections routes checks finalChecks channels metrics userData migrations example start startWorker',
+    'name actors projections consumers routes checks finalChecks channels metrics userData migrations example start startWorker',
   );
   return feature;
 }

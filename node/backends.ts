@@ -19,11 +19,13 @@ import { holdSingleNodeLock } from '../platform/database/single-node-lock.ts';
 import type { Log } from '../platform/log/log.ts';
 import type { Environment } from '../platform/settings/environment.ts';
 import { openLocalTier } from '../platform/shared/local-tier.ts';
+import { StartupError } from '../platform/startup-error.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { PinnedWorker } from '../platform/workers/pinned-worker.ts';
 import type { StartWorker } from '../platform/workers/worker.ts';
 import type { ActorWorkerInput, ActorWorkerResult } from '../processor/actor-worker.ts';
+import type { StartStreamWorker } from '../processor/streams/streams.ts';
 import type { ProjectionWorkerInput, ProjectionWorkerResult } from '../projections/projection-worker.ts';
 import { ensureLiveCopies } from '../store/copies.ts';
 import { claimInstallation, type Installation } from '../store/installation.ts';
@@ -44,6 +46,7 @@ export interface Backends extends Stores {
   maxWorkers?: number;
   startActorWorker: StartWorker<ActorWorkerInput, ActorWorkerResult>;
   startProjectionWorker: StartWorker<ProjectionWorkerInput, ProjectionWorkerResult>;
+  startStreamWorker: StartStreamWorker;
   /** Resolves once the workers started so far have loaded the app. Only then does the node take Kafka's partitions. */
   workersReady(): Promise<unknown>;
 }
@@ -130,6 +133,23 @@ export async function prepareDatabase(db: Database, app: App, openLog: () => Pro
   return { log, installation };
 }
 
+/** Undefined on a node that runs no consumer or sink. */
+function findStreamBrokers({ consumers, config }: App, { roles, kafka, streamBrokers }: Environment) {
+  const streams = [...consumers.values(), ...config.sinks];
+  if (!streams[0] || !roles.includes('processor')) return undefined;
+  const brokers = streamBrokers ?? kafka;
+  if (!brokers) {
+    throw new StartupError(
+      `"${streams[0].name}" needs the Kafka topic ${streams[0].topic}, and this node has no brokers.`,
+      'Set STREAMS_KAFKA_BROKERS, for example to localhost:9092.',
+    );
+  }
+  const onLog = streams.find(({ topic }) => topic === kafka?.topic && !streamBrokers);
+  if (onLog)
+    throw new StartupError(`"${onLog.name}" names ${onLog.topic}, which is Hubbub's own log.`, 'Use another topic.');
+  return brokers;
+}
+
 export function openBackends(opening: Opening): Promise<Backends> {
   return open(opening).catch((error) => Promise.reject(explainIfOutage(error)));
 }
@@ -142,12 +162,17 @@ async function open(opening: Opening): Promise<Backends> {
   const redisTier = redisUrl ? await import('../platform/shared/redis-tier.ts') : undefined;
   // Before the migrations, so that a start which is refused has changed nothing.
   if (redisUrl) await redisTier?.checkRedis(redisUrl, logger);
+  const streamBrokers = findStreamBrokers(app, environment);
   const workerCounts = [
+    ...(streamBrokers ? [1] : []),
     ...(roles.includes('processor') ? [config.processorWorkers] : []),
     ...(roles.includes('projections') ? [config.projectionWorkers] : []),
   ];
   const { db, budget, forWorker } = await openDatabase(opening, { workerCounts });
   const maxWorkers = budget?.maxWorkers;
+  if (maxWorkers === 0) {
+    throw new StartupError('Consumers and sinks need one more connection to Postgres.', 'Raise DATABASE_CONNECTIONS.');
+  }
   if (maxWorkers && Math.max(...workerCounts) > maxWorkers) {
     logger.warn({ maxWorkers }, 'Running fewer workers in each role, to stay within the connections to Postgres');
   }
@@ -183,7 +208,16 @@ async function open(opening: Opening): Promise<Backends> {
         setup() {
           const database = forWorker();
           const memory = { poolMemory, clockMemory: time.memory };
-          const setup = { role, configPath, logLevel, database, ...memory, redis, idKey: installation.idKey };
+          const setup = {
+            role,
+            configPath,
+            logLevel,
+            database,
+            ...memory,
+            redis,
+            streamBrokers,
+            idKey: installation.idKey,
+          };
           return { setup, ports: 'url' in database ? [] : [database] };
         },
       });
@@ -201,6 +235,7 @@ async function open(opening: Opening): Promise<Backends> {
     clock: time.now,
     startActorWorker: inWorker('processor'),
     startProjectionWorker: inWorker('projections'),
+    startStreamWorker: inWorker('streams'),
     workersReady: () => Promise.all(workers.map((worker) => worker.ready())).then(noteReady),
   };
 }

@@ -25,6 +25,7 @@ import type { Clock } from '../platform/clock.ts';
 import type { NodeRole, RouteGroup } from '../platform/settings/environment.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { type Processor, startProcessor } from '../processor/processor.ts';
+import { startStreams } from '../processor/streams/streams.ts';
 import { type Projections, startProjections } from '../projections/projections.ts';
 import { VersionWatch } from '../projections/version-watch.ts';
 import { Ids } from '../protocol/ids.ts';
@@ -98,10 +99,15 @@ function startWorkRoles({ app, backends, roles, clock, telemetry, cleanup, onFat
         clock,
         startActorWorker,
         onFatal,
+        config: app.config,
         workerCount: within(app.config.processorWorkers),
       })
     : undefined;
   cleanup.add(() => processor?.stop());
+  if (processor && app.consumers.size + app.config.sinks.length > 0) {
+    const owned = () => processor.workers().flatMap(({ partitions }) => partitions);
+    cleanup.add(startStreams({ ...common, owned, startStreamWorker: backends.startStreamWorker }));
+  }
   return { processor, projections };
 }
 

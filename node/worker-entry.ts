@@ -6,12 +6,14 @@ import { embeddedClient } from '../platform/database/embedded/client.ts';
 import { explainIfOutage } from '../platform/database/failures.ts';
 import { openPostgres } from '../platform/database/postgres.ts';
 import { toError } from '../platform/errors.ts';
+import type { BrokerSettings } from '../platform/log/kafka/kafka-settings.ts';
 import { noSharedCache } from '../platform/shared/local-tier.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { TaskReply, WorkerStart } from '../platform/workers/pinned-worker.ts';
 import { TurnMarker } from '../platform/workers/turn-marker.ts';
 import type { StepWorker } from '../platform/workers/worker.ts';
+import { StreamWorker } from '../processor/streams/stream-worker.ts';
 import { Ids } from '../protocol/ids.ts';
 import { loadApp } from './load-app.ts';
 import { createActorWorker, createProjectionWorker } from './workers.ts';
@@ -21,7 +23,7 @@ const BEAT_EVERY_MS = 500;
 const PROJECTION_PATIENCE_MS = 100;
 
 export interface WorkerSetup {
-  role: 'processor' | 'projections';
+  role: 'processor' | 'projections' | 'streams';
   configPath: string | undefined;
   logLevel: string;
   /** Postgres, or a port to the embedded database. */
@@ -29,6 +31,7 @@ export interface WorkerSetup {
   poolMemory: SharedArrayBuffer;
   clockMemory: SharedArrayBuffer;
   redis: { url: string; prefix: string } | undefined;
+  streamBrokers: BrokerSettings | undefined;
   idKey: string;
 }
 
@@ -67,6 +70,10 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       // Node loads fetch on first use, which an effect's turn should not be charged for.
       await fetch('data:,');
       worker = await createActorWorker(app, { ...services, ids: new Ids(setup.idKey) }, host);
+    } else if (role === 'streams') {
+      const { kafkaBrokers } = await import('../platform/log/kafka/other-topics.ts');
+      const brokers = kafkaBrokers(setup.streamBrokers as BrokerSettings);
+      worker = await new StreamWorker(app, { ...services, brokers }, host).start();
     } else {
       const cache = redis
         ? (await import('../platform/shared/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)

@@ -19,13 +19,14 @@ interface Common {
 }
 
 export async function createActorWorker(
-  { config, actors, features, userData }: App,
+  { config, actors, features, userData, consumers }: App,
   services: Common & { ids: Ids; effects?: EffectTable },
   host: WorkerHost,
 ): Promise<ActorWorker> {
   for (const feature of features) await feature.startWorker?.(services);
   const effects = services.effects ?? effectTable(actors.values(), config.webhooks);
-  return new ActorWorker({ ...services, config, actors: withErasure(actors.values(), userData), effects }, host);
+  const known = { config, actors: withErasure(actors.values(), userData), effects, consumers: [...consumers.keys()] };
+  return new ActorWorker({ ...services, ...known }, host);
 }
 
 export function createProjectionWorker(

@@ -13,7 +13,7 @@ import type { WorkerReport } from '../store/hints.ts';
 import { packHints } from '../store/hints.ts';
 import type { PartitionPosition } from '../store/partitions.ts';
 import { loadPositions } from '../store/partitions.ts';
-import { resumeAllParked } from '../store/timers.ts';
+import { resumeAllParked, timeOf } from '../store/timers.ts';
 import { Batch, type BatchServices } from './commits/batch.ts';
 import { type BatchWeight, MAX_BATCH_WEIGHT } from './commits/batch-budget.ts';
 import type { CommitPlan } from './commits/commit-plan.ts';
@@ -57,6 +57,8 @@ export interface ActorWorkerServices extends BatchServices {
   config: EngineConfig;
   actors: ReadonlyMap<string, RunnableActor>;
   effects: EffectTable;
+  /** The names of the app's consumers, for the timers that wait for them. */
+  consumers?: readonly string[];
   clock: Clock;
   logger: Logger;
 }
@@ -139,7 +141,15 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     if (now >= this.#nextEffectAt) this.#nextEffectAt = await this.#effects.launch(db, partitions, now, condemned);
 
     const load = { weight: 0, limit: canShrink ? MAX_BATCH_WEIGHT : Number.POSITIVE_INFINITY };
-    const around = { now, actors, load, condemned, webhooks: config.webhooks, marker: this.#host.marker };
+    const around = {
+      now,
+      actors,
+      load,
+      condemned,
+      webhooks: config.webhooks,
+      sinks: config.sinks,
+      marker: this.#host.marker,
+    };
     const batch = new Batch(this.#services, this.#positions, around);
     const { plan } = batch;
     const endedCount = Math.min(this.#effects.ended.length, Math.ceil(share * ATTEMPTS_PER_BATCH));
@@ -149,7 +159,10 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     const arrivals = [...mail, ...batch.readLog(records)];
     // A timer waits for the events that were accepted before it was due, such as votes cast before a poll closed.
     const horizons = partitions.map((partition) => (behind.includes(partition) ? batch.reachedAt(partition) : now));
-    const timers = now >= this.#nextTimerAt ? await readTimers(db, partitions, horizons, share, now) : undefined;
+    const timers =
+      now >= this.#nextTimerAt
+        ? await readTimers(db, partitions, horizons, share, now, this.#services.consumers)
+        : undefined;
     this.#mayHaveMail = mail.length > 0;
     this.#nextTimerAt = timers?.nextDueAt ?? this.#nextTimerAt;
 
@@ -173,7 +186,8 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
 
   #afterCommit(plan: CommitPlan, itemCount: number): void {
     for (const timers of plan.timers.values()) {
-      for (const timer of timers.values()) if (timer) this.#nextTimerAt = Math.min(this.#nextTimerAt, timer.dueAt);
+      for (const timer of timers.values())
+        if (timer) this.#nextTimerAt = Math.min(this.#nextTimerAt, timeOf(timer.dueAt));
     }
     if (plan.restoredTimers.length > 0) this.#nextTimerAt = 0;
     this.#measurements.measure('hubbub_batch_size', { stage: 'processor' }, itemCount);

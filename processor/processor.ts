@@ -2,6 +2,7 @@ import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log, Subscription } from '../platform/log/log.ts';
 import { Pump } from '../platform/pump.ts';
+import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import { onHint } from '../store/hints.ts';
 import { loadPositions, type PartitionPosition } from '../store/partitions.ts';
 import { Dispatcher, type DispatcherServices } from './dispatcher.ts';
@@ -11,6 +12,7 @@ export interface ProcessorServices extends Omit<DispatcherServices, 'subscriptio
   db: Database;
   log: Log;
   clock: Clock;
+  config: EngineConfig;
   workerCount: number;
   /** Hubbub cannot go on without misreading. */
   onFatal(error: Error): void;

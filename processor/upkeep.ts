@@ -3,11 +3,13 @@ import { HOUR_MS } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import type { Log } from '../platform/log/log.ts';
 import type { Pace } from '../platform/pump.ts';
+import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import { addToAge, loadAge } from '../store/age.ts';
 import { trimChanges } from '../store/changes.ts';
 import { expireFrames } from '../store/frames.ts';
 import { expireOutcomes } from '../store/outcomes.ts';
 import { loadPositions } from '../store/partitions.ts';
+import { boundSinks } from './streams/sink-bound.ts';
 
 const EVERY_MS = 2000;
 const FRAME_SWEEP_EVERY_MS = HOUR_MS / 4;
@@ -19,6 +21,7 @@ interface UpkeepServices {
   db: Database;
   log: Pick<Log, 'ends' | 'hasRecordsFrom' | 'trim'>;
   clock: Clock;
+  config: EngineConfig;
   owned(): number[];
 }
 
@@ -35,7 +38,7 @@ export class Upkeep {
   }
 
   async step(): Promise<Pace> {
-    const { db, log, clock, owned } = this.#services;
+    const { db, log, clock, config, owned } = this.#services;
     const partitions = owned();
     const hasMore = [await expireOutcomes(db, partitions), await trimChanges(db, partitions)];
     if (partitions.includes(0)) {
@@ -43,6 +46,7 @@ export class Upkeep {
         if (await expireFrames(db, clock())) hasMore.push(true);
         else this.#framesSweptAt = performance.now();
       }
+      hasMore.push(await boundSinks(db, config, clock()));
       const offsets = (await loadPositions(db)).map(({ nextOffset }) => nextOffset);
       await this.#age(offsets);
       await log.trim(offsets, clock());

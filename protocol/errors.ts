@@ -30,6 +30,8 @@ export const FAILURES = [
   'too_many_parked',
   'effect_failed',
   'rejected',
+  'records_lost',
+  'sink_failed',
 ] as const;
 
 export type FailureCode = (typeof FAILURES)[number];

@@ -55,6 +55,8 @@ export interface DeadLetterWrite {
   failure: Failure;
   delivery?: Delivery;
   raw?: Uint8Array;
+  /** Whose record gave no message. It is kept as the letter's `message`. */
+  consumer?: string;
 }
 
 export function deadLetterWrites(letters: readonly DeadLetterWrite[], now: number): Statement[] {
@@ -67,7 +69,7 @@ export function deadLetterWrites(letters: readonly DeadLetterWrite[], now: numbe
     trace_id: ['text', ({ delivery }) => (delivery?.traceparent ? traceIdOf(delivery.traceparent) : null)],
     actor_type: ['text', ({ delivery }) => delivery?.actor ?? null],
     actor_key: ['text', ({ delivery }) => delivery?.key ?? null],
-    message: ['text', ({ delivery }) => delivery?.message ?? null],
+    message: ['text', ({ delivery, consumer }) => delivery?.message ?? consumer ?? null],
     delivery: ['bytea', ({ delivery }) => (delivery ? encode(delivery) : null)],
     raw: ['bytea', ({ raw }) => raw ?? null],
   });
@@ -184,10 +186,15 @@ export interface Redriving {
   now: number;
   /** Whether this effect's actor has dealt with its failure. */
   isHandled(letter: Pick<DeadLetter, 'code' | 'actor' | 'message'>): boolean;
+  /** The message that a consumer's record gives now, if any. */
+  readRecord(consumer: string, raw: Buffer): Delivery | undefined;
 }
 
 /** Moves dead letters into the mail of their keys' partitions, and names those partitions. */
-export function redriveSome(db: Database, filter: DeadLetterFilter, { partitionCount, now, isHandled }: Redriving) {
+export function redriveSome(db: Database, filter: DeadLetterFilter, redriving: Redriving) {
+  const { partitionCount, now, isHandled, readRecord } = redriving;
+  const readRaw = (raw: Buffer, consumer: string | null) =>
+    consumer ? readRecord(consumer, raw) : decodeAgain(raw, now);
   return db.transaction(async (tx): Promise<Step & { partitions: number[] }> => {
     const { ids, rest } = await claim(tx, filter);
     const rows = await tx.query<DeadLetter & { delivery: Buffer | null; raw: Buffer; isOrphan: boolean }>(
@@ -196,7 +203,7 @@ export function redriveSome(db: Database, filter: DeadLetterFilter, { partitionC
       [ids],
     );
     const readable = rows.flatMap((row) => {
-      const delivery = row.delivery ? decode<Delivery>(row.delivery) : decodeAgain(row.raw, now);
+      const delivery = row.delivery ? decode<Delivery>(row.delivery) : readRaw(row.raw, row.message);
       if (delivery?.kind === 'effect' && isHandled(row)) {
         if (!filter.ids) return [];
         delivery.hasFailed = true;

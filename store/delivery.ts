@@ -4,10 +4,11 @@ import type { FailureCode } from '../protocol/errors.ts';
 
 /**
  * An envelope inside the processor, as it is stored in mail, timers, effects, parked messages and dead letters.
- * Only an `event` has an outcome. For `effect` and `result`, `message` names the effect; for `webhook`, the endpoint.
+ * Only an `event` has an outcome. For `effect` and `result`, `message` names the effect; for `webhook` and
+ * `sink`, the receiver.
  */
 export interface Delivery extends Envelope {
-  kind: 'event' | 'send' | 'timer' | 'effect' | 'webhook' | 'result' | 'expire' | 'resume';
+  kind: 'event' | 'record' | 'send' | 'timer' | 'effect' | 'webhook' | 'sink' | 'result' | 'expire' | 'resume';
   /** The user whose event led to it, so that their erasure finds it. A timer belongs to its actor, and has none. */
   causedBy?: string;
   /** Set on a dead letter whose actor was deleted. Redriven, it must not bring that actor back. */

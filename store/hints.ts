@@ -22,6 +22,8 @@ export interface Hints {
   changes: string[];
   /** The partitions that have mail. */
   mail: number[];
+  /** The sinks that have new events. */
+  sinks: string[];
 }
 
 /** Packed in a worker, so that the main thread only passes the bytes on. */

@@ -12,6 +12,11 @@ import type { Delivery, Item } from './delivery.ts';
 const MESSAGES_PER_ROW = 32;
 const ROWS_PER_PARTITION = 128;
 
+function oldestRecordAt(deliveries: readonly Delivery[]): number | null {
+  const times = deliveries.filter(({ kind }) => kind === 'record').map(({ acceptedAt }) => acceptedAt);
+  return times.length > 0 ? Math.min(...times) : null;
+}
+
 /** Also names the partitions that get some. */
 export function posting(deliveries: readonly Delivery[], partitionCount: number) {
   const mail = groupBy(deliveries, ({ key }) => partitionOf(key, partitionCount));
@@ -23,6 +28,7 @@ export function posting(deliveries: readonly Delivery[], partitionCount: number)
   const statements = bulkInsert('hubbub.mail', rows, {
     partition: ['smallint', ([partition]) => partition],
     message_count: ['integer', ([, deliveries]) => deliveries.length],
+    oldest_record_at: ['bigint', ([, deliveries]) => oldestRecordAt(deliveries)],
     deliveries: ['bytea', ([, deliveries]) => encode(deliveries)],
   });
   return { statements, partitions: [...mail.keys()] };

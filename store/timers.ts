@@ -11,6 +11,11 @@ export const RESUME_TIMER = '$resume';
 export const EXPIRE_TIMER = '$expire';
 /** Added to the due time of a timer whose actor cannot take it yet, and taken off once it can. */
 export const DEFERRED = 2 ** 52;
+/** Added to the due time of a timer that waits for consumers, which keeps those apart in the index. */
+export const AFTER_CONSUMERS = 2 ** 50;
+
+/** Without what was added to it. */
+export const timeOf = (storedDueAt: number): number => storedDueAt % AFTER_CONSUMERS;
 
 export interface TimerWrite {
   actor: string;
@@ -70,27 +75,33 @@ export interface TimerRow {
   delivery: Buffer;
 }
 
-/** Each partition's timers that are due by its horizon, the earliest first, and when to look again. */
+/**
+ * Each partition's timers that are due by its horizon, the earliest first, and when to look again. Those that wait for
+ * consumers must also be due by `consumedUpTo`. Once only that holds one back, it is left to the next poll.
+ */
 export async function loadDueTimers(
   sql: Sql,
   partitions: readonly number[],
   horizons: readonly number[],
   count: number,
+  consumedUpTo = Number.POSITIVE_INFINITY,
 ) {
   // The rows that are not due yet tell when the next one is, and leave their deliveries in the database.
   const rows = await sql.query<TimerRow>(
     prepared(`select timer.* from unnest($1::smallint[], $2::bigint[]) as owned(partition, horizon), lateral (
+       values (0::bigint, horizon), (${AFTER_CONSUMERS}, least(horizon, $4::bigint))) as range(base, due_by), lateral (
        (select actor, name, partition, due_at as "dueAt", delivery from hubbub.timers
-        where partition = owned.partition and due_at <= horizon order by due_at limit $3)
+        where partition = owned.partition and due_at between base and base + due_by order by due_at limit $3)
        union all
        (select actor, name, partition, due_at, null from hubbub.timers
-        where partition = owned.partition and due_at > horizon order by due_at limit 1)) timer
-     order by "dueAt"`),
-    [partitions, horizons, Math.ceil(count / partitions.length)],
+        where partition = owned.partition and due_at > base + horizon and due_at < base + ${AFTER_CONSUMERS}
+        order by due_at limit 1)) timer
+     order by "dueAt" % ${AFTER_CONSUMERS}`),
+    [partitions, horizons, Math.ceil(count / partitions.length), Math.min(consumedUpTo, AFTER_CONSUMERS)],
   );
   return {
     due: rows.filter(({ delivery }) => delivery !== null),
-    nextDueAt: rows[0]?.dueAt ?? Number.POSITIVE_INFINITY,
+    nextDueAt: rows[0] ? timeOf(rows[0].dueAt) : Number.POSITIVE_INFINITY,
   };
 }
 

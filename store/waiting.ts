@@ -1,5 +1,7 @@
 // What waits, across the tables of the log, mail, timers, effects, parked messages and dead letters.
+
 import type { Sql } from '../platform/database/database.ts';
+import { AFTER_CONSUMERS } from './timers.ts';
 
 const SHOWN_COUNT = 50;
 
@@ -37,14 +39,21 @@ export async function countWaiting(sql: Sql): Promise<Counts> {
 }
 
 /** In one statement, since work moves from table to table and only one snapshot is sure to see it. */
-export async function describeDueWork(sql: Sql, now: number, effectNames: string[], exceptIds: string[]) {
+export async function describeDueWork(
+  sql: Sql,
+  now: number,
+  effectNames: string[],
+  exceptIds: string[],
+  consumedUpTo: number,
+) {
   const rows = await sql.query<{ what: string }>(
     `select 'events in the log' as what from hubbub.log join hubbub.partitions using (partition)
        where first_offset + record_count > next_offset
      union select 'messages between actors' from hubbub.mail
-     union select 'due timers of ' || split_part(actor, '/', 1) from hubbub.timers where due_at <= $1
+     union select 'due timers of ' || split_part(actor, '/', 1) from hubbub.timers
+       where due_at <= $1 or due_at - ${AFTER_CONSUMERS} between 0 and $4
      union select 'calls of ' || name from hubbub.effects where due_at <= $1 and name = any($2::text[]) and id <> all($3::text[])`,
-    [now, effectNames, exceptIds],
+    [now, effectNames, exceptIds, consumedUpTo],
   );
   return rows.map(({ what }) => what);
 }

@@ -19,18 +19,21 @@ import { noTracing } from '../platform/telemetry/spans.ts';
 import { TurnMarker } from '../platform/workers/turn-marker.ts';
 import type { StartWorker, StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { type EffectTable, effectTable } from '../processor/effects/effect-runner.ts';
+import { StreamWorker } from '../processor/streams/stream-worker.ts';
 import { Ids } from '../protocol/ids.ts';
 import type { Frame } from '../store/channels.ts';
 import { onHint } from '../store/hints.ts';
 import { openTableLog } from '../store/log/table-log.ts';
 import { connectUntil } from './database.ts';
 import type { Stubs } from './stubs.ts';
+import type { MemoryTopics } from './topics.ts';
 
 /** What outlives a crash. */
 export interface World {
   db: Database;
   clock: Clock;
   stubs: Stubs;
+  topics: MemoryTopics;
   secret: string;
   logLevel: string;
   onFrames(frames: Frame[]): void;
@@ -122,6 +125,9 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
         startActorWorker: steps.inThread((host) => createActorWorker(app, { ...common, ids, effects }, host)),
         startProjectionWorker: steps.inThread(async (host) =>
           createProjectionWorker(app, { ...common, cache: shared.cache }, host),
+        ),
+        startStreamWorker: steps.inThread((host) =>
+          new StreamWorker(app, { ...common, brokers: world.topics }, host).start(),
         ),
         workersReady: () => Promise.all(steps.starts),
       },

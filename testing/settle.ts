@@ -2,9 +2,12 @@
 
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { App } from '../api/app.ts';
 import { withDeadline } from '../platform/deadline.ts';
 import { listCopies } from '../store/copies.ts';
 import { findNextRetry } from '../store/effects.ts';
+import { countSinkEvents } from '../store/sink-events.ts';
+import { loadConsumerProgress } from '../store/streams.ts';
 import { loadDueTimers } from '../store/timers.ts';
 import { describeDueWork } from '../store/waiting.ts';
 import type { Engine, World } from './engine.ts';
@@ -17,7 +20,28 @@ interface Work {
   error: string | null;
 }
 
-async function findWork({ app, effects }: Engine, { db, clock, stubs }: World): Promise<Work[]> {
+async function findUnread({ consumers }: App, { db, topics }: World): Promise<string[]> {
+  const progress = consumers.size > 0 ? await loadConsumerProgress(db) : undefined;
+  return [...consumers.values()]
+    .filter(
+      ({ name, topic }) =>
+        !topics.down.has(topic) && progress?.get(name)?.nextOffsets[0] !== topics.records(topic).length,
+    )
+    .map(({ name }) => `records for the consumer ${name}`);
+}
+
+async function findUnsent({ config: { sinks } }: App, { db, topics }: World): Promise<string[]> {
+  const waiting = sinks.length > 0 ? await countSinkEvents(db) : undefined;
+  return sinks
+    .filter(({ name, topic }) => !topics.down.has(topic) && waiting?.has(name))
+    .map(({ name }) => `events for the sink ${name}`);
+}
+
+async function findWork({ app, effects }: Engine, world: World): Promise<Work[]> {
+  const { db, clock, stubs, topics } = world;
+  // In the order in which work moves: from consumers to actors, and from those to sinks.
+  const unread = await findUnread(app, world);
+  const isCutOff = [...app.consumers.values()].some(({ topic }) => topics.down.has(topic));
   const { waiting } = stubs;
   const withRoom = [...effects].filter(
     ([name, { concurrency }]) => waiting.filter((call) => call.name === name).length < concurrency,
@@ -28,6 +52,7 @@ async function findWork({ app, effects }: Engine, { db, clock, stubs }: World): 
     clock(),
     withRoom.map(([name]) => name),
     underWay,
+    isCutOff ? 0 : clock(),
   );
   // Afterwards, since work moves from actors to projections and never back.
   const unfinished = (await listCopies(db)).filter((copy) => {
@@ -36,7 +61,7 @@ async function findWork({ app, effects }: Engine, { db, clock, stubs }: World): 
     return copy.version < version || (copy.version === version && (copy.abandoned || copy.scannedTo || copy.isBehind));
   });
   return [
-    ...due.map((what) => ({ what, projection: null, error: null })),
+    ...[...unread, ...due, ...(await findUnsent(app, world))].map((what) => ({ what, projection: null, error: null })),
     ...unfinished.map(({ projection, error }) => ({
       what: `changes for the projection ${projection}`,
       projection,

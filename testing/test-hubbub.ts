@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Static } from 'typebox';
 import type { Recipient, Schemas } from '../api/actor-context.ts';
 import type { ActorType } from '../api/actor-type.ts';
+import type { Consumer } from '../api/define-consumer.ts';
 import type { Effect } from '../api/define-effect.ts';
 import type { Config } from '../api/define-feature.ts';
 import { signToken } from '../ingress/http/tokens.ts';
@@ -22,7 +23,18 @@ import { loadOutcomes } from '../store/outcomes.ts';
 import { type Engine, startEngine, type World } from './engine.ts';
 import { findNextDue, Settler } from './settle.ts';
 import { type Answer, type AnyEffect, type Stub, Stubs } from './stubs.ts';
-import type { Accepted, DeadLetter, RequestOptions, SendOptions, TestOptions, TestResponse, User } from './types.ts';
+import { MemoryTopics } from './topics.ts';
+import type {
+  Accepted,
+  CloudEvent,
+  DeadLetter,
+  FedRecord,
+  RequestOptions,
+  SendOptions,
+  TestOptions,
+  TestResponse,
+  User,
+} from './types.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 // biome-ignore lint/suspicious/noExplicitAny: a test reads JSON as it would from fetch, without a type for each route
@@ -62,6 +74,7 @@ export class TestHubbub {
       db: database.db,
       clock,
       stubs: new Stubs(clock, options.effects === 'real'),
+      topics: new MemoryTopics(),
       secret: randomBytes(32).toString('hex'),
       logLevel: options.logLevel ?? 'error',
       onFrames: (frames) => this.#keep(frames, true),
@@ -185,6 +198,34 @@ export class TestHubbub {
     this.#keep(await loadHistory(this.#world.db, channel));
     const frames = [...(this.#frames.get(channel) ?? [])].sort(([one], [other]) => one - other);
     return frames.flatMap(([, events]) => JSON.parse(events));
+  }
+
+  /** Adds records to a consumer's topic, and settles. After `crash`, they wait there: a backlog. */
+  async feed(
+    { name, topic }: Pick<Consumer, 'name' | 'topic'>,
+    records: FedRecord | readonly FedRecord[],
+  ): Promise<void> {
+    if (this.#running && !this.#running.app.consumers.has(name)) {
+      throw new Error(`No feature of the config lists the consumer "${name}".`);
+    }
+    for (const record of [records].flat()) this.#world.topics.add(topic, record, this.#now);
+    if (this.#running) await this.settle();
+  }
+
+  /** Every record of a sink's topic so far, in order. After a crash some may be there twice, as in Kafka. */
+  async sunk(name: string): Promise<CloudEvent[]> {
+    const sink = this.#config.sinks?.find((other) => other.name === name);
+    if (!sink) throw new Error(`The config has no sink "${name}".`);
+    return this.#world.topics.records(sink.topic).map(({ value }) => JSON.parse(String(value)));
+  }
+
+  /** Makes a consumer's or a sink's topic unreachable. Gives the function that brings it back and settles. */
+  cutOff(topic: string): () => Promise<void> {
+    this.#world.topics.down.add(topic);
+    return async () => {
+      this.#world.topics.down.delete(topic);
+      await this.settle();
+    };
   }
 
   /** Asks the channel's rule. */

@@ -1,4 +1,5 @@
 import type { Outcome, Role } from '../protocol/envelope.ts';
+import type { ChannelEvent } from '../store/channels.ts';
 
 export interface TestOptions {
   /** Where the clock starts. By default, the real time. */
@@ -55,4 +56,28 @@ export interface DeadLetter {
   actor: string | null;
   key: string | null;
   message: string | null;
+}
+
+export interface FedRecord {
+  key?: string | Uint8Array | null;
+  /** Bytes and null go as they are, and anything else as JSON. */
+  value: unknown;
+  /** By default, the test's clock. */
+  timestamp?: number;
+  headers?: Record<string, string>;
+}
+
+/** A record of a sink, parsed. */
+export interface CloudEvent {
+  specversion: '1.0';
+  id: string;
+  source: string;
+  /** The event's kind. */
+  type: string;
+  /** The channel. */
+  subject: string;
+  time: string;
+  datacontenttype: string;
+  traceparent?: string;
+  data: ChannelEvent;
 }

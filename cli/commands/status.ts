@@ -16,9 +16,15 @@ function describeProjection({ error, fill, isAbandoned, verification }: Projecti
   return notes.filter(Boolean).join('; ') || 'ok';
 }
 
+const streamTable = (streams: Status['streams']) =>
+  table(
+    ['STREAM', 'TOPIC', 'BEHIND', 'LAG (S)', 'STATE'],
+    streams.map((row) => [`${row.kind} ${row.name}`, row.topic, row.lagRecords, row.lagSeconds, row.error ?? 'ok']),
+  );
+
 export async function status(options: OutputOptions): Promise<void> {
   const answer = await callAdmin<Status>('status');
-  const { nodes, partitions, projections, counts } = answer;
+  const { nodes, partitions, projections, streams, counts } = answer;
   print(answer, options, () => [
     ...table(
       ['NODE', 'RELEASE', 'ROLES'],
@@ -43,6 +49,7 @@ export async function status(options: OutputOptions): Promise<void> {
       ]),
     ),
     '',
+    ...(streams.length > 0 ? [...streamTable(streams), ''] : []),
     ...fields({
       timers: counts.timers,
       effects: counts.effects,

@@ -12,7 +12,7 @@ import { MAX_KEY_BYTES } from '../../protocol/plain-data.ts';
 import type { Delivery } from '../../store/delivery.ts';
 import { actorName, actorRange, CONTROL, loadEntries, STATE, splitName, unpackEntry } from '../../store/entries.ts';
 import { listActors, listEntries } from '../../store/entry-scans.ts';
-import { DEFERRED } from '../../store/timers.ts';
+import { timeOf } from '../../store/timers.ts';
 import { loadWaitingOf } from '../../store/waiting.ts';
 import { pageOf, readCursor } from './cursors.ts';
 import { ActorSchema, ADMIN, describeDelivery, EntrySchema, isoTime, ListOf, listQuery } from './schemas.ts';
@@ -31,7 +31,7 @@ async function loadWaiting(sql: Sql, actor: string) {
       first: timers.rows.map(({ name, due_at, delivery }) => {
         // The engine's own timers may carry no message.
         const message = delivery.length > 0 ? decode<Delivery | null>(delivery) : null;
-        return { name, dueAt: isoTime(due_at % DEFERRED), delivery: message && describeDelivery(message) };
+        return { name, dueAt: isoTime(timeOf(due_at)), delivery: message && describeDelivery(message) };
       }),
     },
     effects: {

@@ -3,6 +3,7 @@ import type { App } from '../../api/app.ts';
 import { isHandledFailure } from '../../api/app.ts';
 import { defineRoute, type Route } from '../../api/define-route.ts';
 import type { NodeServices } from '../../api/node-services.ts';
+import { readRecordAgain } from '../../processor/streams/read-record.ts';
 import { FAILURES, problem } from '../../protocol/errors.ts';
 import {
   type DeadLetter,
@@ -165,6 +166,12 @@ export function deadLetterRoutes(app: App): Route[] {
         partitionCount: app.config.partitions,
         now: node.clock(),
         isHandled: (letter) => isHandledFailure(app, letter),
+        readRecord: (consumer, raw) =>
+          readRecordAgain(raw, app.consumers.get(consumer), {
+            actors: app.actors,
+            now: node.clock(),
+            timeoutMs: app.config.handlerTimeoutMs,
+          }),
       });
       publishHints(node.bus, packHints({ mail: step.partitions }));
       return step;

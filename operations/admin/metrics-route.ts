@@ -14,6 +14,7 @@ import type { Stores } from '../services.ts';
 import type { BacklogWatch } from './backlog-watch.ts';
 import { hasMetricsToken } from './metrics-token.ts';
 import { loadStatus } from './status.ts';
+import type { StreamStatus } from './stream-status.ts';
 
 const LONGEST_WAIT_MS = 3000;
 
@@ -68,6 +69,19 @@ function exportStatus({ app, backends, backlogs, clock, metrics }: MetricsServic
   byProjection('hubbub_projection_lag_seconds', 'The age of the oldest of them.', ({ lagSeconds }) => lagSeconds);
   byProjection('hubbub_projection_failing', '1 while an error stops it.', ({ error }) => Number(error !== null));
   byProjection('hubbub_projection_filling', '1 during a fill, rebuild or verification.', ({ fill }) => Number(!!fill));
+
+  for (const kind of ['consumer', 'sink'] as const) {
+    const byStream = (name: string, help: string, read: (stream: StreamStatus) => number | null) =>
+      metrics.gauge(`hubbub_${kind}_${name}`, help, [kind], async () =>
+        ((await status())?.streams ?? []).flatMap((stream): Sample[] => {
+          const value = stream.kind === kind ? read(stream) : null;
+          return value === null ? [] : [[{ [kind]: stream.name }, value]];
+        }),
+      );
+    byStream('lag_records', 'Records that wait.', ({ lagRecords }) => lagRecords);
+    byStream('lag_seconds', 'How far behind the clock it is.', ({ lagSeconds }) => lagSeconds);
+    byStream('failing', '1 while an error stops it.', ({ error }) => Number(error !== null));
+  }
 
   const gauge = gaugesOf(metrics, status);
   gauge('hubbub_dead_letters', 'Dead letters that are kept.', ({ counts }) => counts.deadLetters);

@@ -1,7 +1,9 @@
 // The admin API's answers. The CLI takes its types from here.
+
 import { type Static, type TSchema, Type } from 'typebox';
 import { traceIdOf } from '../../protocol/traceparent.ts';
 import type { Delivery } from '../../store/delivery.ts';
+import { StreamSchema } from './stream-status.ts';
 
 const Count = Type.Integer();
 const Text = Type.String();
@@ -76,6 +78,7 @@ export const StatusSchema = Type.Object({
     }),
   ),
   projections: Type.Array(ProjectionSchema),
+  streams: Type.Array(StreamSchema),
   counts: Type.Object({ timers: Count, effects: Count, parked: Count, deadLetters: Count }),
 });
 

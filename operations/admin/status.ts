@@ -7,6 +7,7 @@ import { countMail } from '../../store/mail.ts';
 import { loadPositions } from '../../store/partitions.ts';
 import { countWaiting } from '../../store/waiting.ts';
 import type { BacklogWatch } from './backlog-watch.ts';
+import { loadStreamStatuses } from './stream-status.ts';
 
 async function loadPartitions(sql: Sql, backlogs: BacklogWatch, now: number) {
   const [rows, mail] = [await loadPositions(sql), await countMail(sql)];
@@ -21,5 +22,5 @@ async function loadPartitions(sql: Sql, backlogs: BacklogWatch, now: number) {
 export async function loadStatus(sql: Sql, app: App, backlogs: BacklogWatch, now: number) {
   const partitions = await loadPartitions(sql, backlogs, now);
   const projections = await loadProjectionStatuses(sql, app.projections.values(), now);
-  return { partitions, projections, counts: await countWaiting(sql) };
+  return { partitions, projections, streams: await loadStreamStatuses(sql, app, now), counts: await countWaiting(sql) };
 }

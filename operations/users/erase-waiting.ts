@@ -10,10 +10,11 @@ import { deleteDeadLetters, deleteRawLettersOf } from '../../store/dead-letters.
 import type { Delivery, ResultPayload } from '../../store/delivery.ts';
 import { effectName } from '../../store/delivery.ts';
 import { deleteJobs } from '../../store/effects.ts';
-import { actorName } from '../../store/entries.ts';
+import { actorName, splitName } from '../../store/entries.ts';
 import type { Erasure } from '../../store/erasures.ts';
 import { posting } from '../../store/mail.ts';
 import { replaceParked } from '../../store/parked.ts';
+import { removeSinkEvents } from '../../store/sink-events.ts';
 import type { DeliveryTable, Found } from '../../store/user-traces.ts';
 import { findMentions } from '../../store/user-traces.ts';
 
@@ -26,10 +27,10 @@ function concerns({ id, userId, actors }: Erasure, delivery: Delivery): boolean 
 
 /**
  * A send, or another actor's effect, is work that an actor counts on, such as half of a payment. It runs to its end, and
- * the erasure waits. An event's sender is told, and a webhook is only a copy of what was published.
+ * the erasure waits. An event's sender is told, and what goes to a webhook or a sink is only a copy of what was published.
  */
 function isOthersWork({ actors }: Erasure, { kind, actor, key }: Delivery): boolean {
-  if (kind === 'event' || kind === 'webhook') return false;
+  if (kind === 'event' || kind === 'record' || kind === 'webhook' || kind === 'sink') return false;
   return kind === 'send' || !actors.includes(actorName(actor, key));
 }
 
@@ -74,6 +75,8 @@ export async function eraseWaiting(db: Database, app: App, erasure: Erasure) {
   }
 
   await deleteRawLettersOf(db, erasure.userId);
+  const marks = [erasure.userId, ...erasure.actors.map((actor) => splitName(actor)[1])];
+  count += await removeSinkEvents(db, marks, (delivery) => concerns(erasure, delivery));
   // A parked row stays, because its actor counts it.
   const parked = await sweep('parked', (tx, found) =>
     replaceParked(

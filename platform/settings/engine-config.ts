@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { type Static, Type } from 'typebox';
 import { NAME, ROLES } from '../../protocol/envelope.ts';
+import { TOPIC_NAME } from '../log/topic.ts';
 
 const whole = (minimum: number, maximum: number) => Type.Optional(Type.Integer({ minimum, maximum }));
 const webUrl = Type.String({ format: 'uri', pattern: '^https?://' });
@@ -29,6 +30,12 @@ const Webhook = Type.Object({
   timeoutMs: whole(1, 600_000),
 });
 
+const Sink = Type.Object({
+  name: Webhook.properties.name,
+  topic: Type.String({ pattern: TOPIC_NAME.source }),
+  kinds: Webhook.properties.kinds,
+});
+
 /** The config keys that belong to the engine. Features declare the others. */
 export const EngineConfigSchema = Type.Object({
   partitions: whole(1, 1024),
@@ -45,6 +52,7 @@ export const EngineConfigSchema = Type.Object({
   jwks: Type.Optional(Jwks),
   jaegerUrl: Type.Optional(webUrl),
   webhooks: Type.Optional(Type.Array(Webhook)),
+  sinks: Type.Optional(Type.Array(Sink)),
   sockets: Type.Optional(
     Type.Object({
       maxFrameBytes: whole(1024, 1_048_576),
@@ -60,6 +68,7 @@ export const EngineConfigSchema = Type.Object({
 
 export type EngineOptions = Static<typeof EngineConfigSchema>;
 export type JwksConfig = Static<typeof Jwks>;
+export type SinkConfig = Static<typeof Sink>;
 export type WebhookConfig = Static<typeof Webhook>;
 
 export function withDefaults(options: EngineOptions) {
@@ -79,6 +88,7 @@ export function withDefaults(options: EngineOptions) {
     jwks: options.jwks,
     jaegerUrl: options.jaegerUrl,
     webhooks: options.webhooks ?? [],
+    sinks: options.sinks ?? [],
     sockets: {
       maxFrameBytes: options.sockets?.maxFrameBytes ?? 16_384,
       maxBufferedBytes: options.sockets?.maxBufferedBytes ?? 1_048_576,

@@ -1,6 +1,11 @@
 import { resolve } from 'node:path';
 import { FEWEST_CONNECTIONS } from '../database/connection-budget.ts';
-import { type KafkaSettings, readKafkaSettings } from '../log/kafka/kafka-settings.ts';
+import {
+  type BrokerSettings,
+  type KafkaSettings,
+  readKafkaSettings,
+  readStreamBrokers,
+} from '../log/kafka/kafka-settings.ts';
 import { StartupError } from '../startup-error.ts';
 
 const NODE_ROLES = ['ingress', 'processor', 'projections'] as const;
@@ -37,6 +42,8 @@ export interface Environment {
   /** Present exactly when `kafka` is. */
   redisUrl?: string;
   kafka?: Omit<KafkaSettings, 'partitionCount'>;
+  /** Where consumers and sinks find their topics, if not beside the log. */
+  streamBrokers?: BrokerSettings;
   tracing?: TracingSettings;
 }
 
@@ -112,7 +119,7 @@ function checkMode({ kafka, databaseUrl, replicaUrl, redisUrl, secret, roles }: 
     if (missing.length === 0) return;
     throw new StartupError(
       `A cluster also needs ${missing.join(' and ')}.`,
-      `Set ${missing.length > 1 ? 'them' : 'it'}, or unset KAFKA_BROKERS and REDIS_URL to run a single node.`,
+      `Set ${missing.length > 1 ? 'them' : 'it'}, or unset KAFKA_BROKERS and REDIS_URL to run a single node, whose consumers and sinks use STREAMS_KAFKA_BROKERS.`,
     );
   }
   if (NODE_ROLES.some((role) => !roles.includes(role))) {
@@ -138,6 +145,7 @@ export function readEnvironment(variables: Variables): Environment {
     replicaUrl: readPostgresUrl(env, 'DATABASE_REPLICA_URL'),
     redisUrl: readUrl(env, 'REDIS_URL', 'redis://host:6379', ['redis:', 'rediss:']),
     kafka: readKafkaSettings(env),
+    streamBrokers: readStreamBrokers(env),
     tracing: readTracing(env),
   };
   checkMode(environment);

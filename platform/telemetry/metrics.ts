@@ -28,6 +28,8 @@ const ENGINE_METRICS = [
     SECONDS,
     'projection',
   ),
+  counter('hubbub_consumer_records_total', 'Records that became messages or dead letters.', 'consumer', 'status'),
+  counter('hubbub_sink_events_total', 'Events that Kafka has taken.', 'sink'),
   counter('hubbub_projection_errors_total', 'Projection steps that failed.', 'projection'),
   counter('hubbub_sockets_closed_total', 'Sockets that the server closed.', 'code'),
 ];

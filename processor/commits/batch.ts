@@ -14,6 +14,7 @@ import { outcomeWrites } from '../../store/outcomes.ts';
 import { parkedWrites } from '../../store/parked.ts';
 import type { Advance, PartitionPosition } from '../../store/partitions.ts';
 import { fence } from '../../store/partitions.ts';
+import { sinkWrites } from '../../store/sink-events.ts';
 import { timerWrites } from '../../store/timers.ts';
 import { type PackedRecords, readRecord, unpackRecords } from '../inputs/log-input.ts';
 import { runTurns } from '../turns/run-turns.ts';
@@ -121,7 +122,11 @@ export class Batch {
     ];
     // Last, because channels are the only rows that other workers may be waiting for.
     const publishing = plan.frames.statement(config.channelHistory, now);
-    const results = await db.batch(publishing ? [...statements, publishing] : statements);
+    const results = await db.batch([
+      ...statements,
+      ...(publishing ? [publishing] : []),
+      ...sinkWrites(plan.sinkEvents, now),
+    ]);
 
     for (const position of fenced.positions) this.#positions.set(position.partition, position);
     rememberEntries(drafts, cache);
@@ -131,6 +136,7 @@ export class Batch {
         frames: plan.frames.frames(results[statements.length] ?? []),
         changes: [...new Set(changes.flatMap(({ sources }) => sources))],
         mail: mail.partitions,
+        sinks: [...new Set(plan.sinkEvents.map(({ message }) => message))],
       },
       spans: plan.traces.spans(ids, this.#startedAt, preciseNow(), items.length),
     };

@@ -15,6 +15,7 @@ export class CommitPlan {
   readonly outcomes: OutcomeWrite[] = [];
   readonly outcomeHints: OutcomeHint[] = [];
   readonly mail: Delivery[] = [];
+  readonly sinkEvents: Delivery[] = [];
   readonly timers = new Map<string, Map<string, TimerWrite | null>>();
   readonly restoredTimers: string[] = [];
   readonly forgottenActors: string[] = [];

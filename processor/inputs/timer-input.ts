@@ -7,6 +7,7 @@ import type { Delivery, Item } from '../../store/delivery.ts';
 import { CONTROL, loadEntries, splitName } from '../../store/entries.ts';
 import { listEntries } from '../../store/entry-scans.ts';
 import { loadParked } from '../../store/parked.ts';
+import { loadConsumedUpTo } from '../../store/streams.ts';
 import type { TimerRow } from '../../store/timers.ts';
 import { loadDueTimers, RESUME_TIMER } from '../../store/timers.ts';
 import { controlFrom } from '../turns/control.ts';
@@ -65,8 +66,10 @@ export async function readTimers(
   horizons: readonly number[],
   share: number,
   now: number,
+  consumers: readonly string[] = [],
 ): Promise<DueTimers> {
-  const { due, nextDueAt } = await loadDueTimers(db, partitions, horizons, share * TIMERS_PER_BATCH);
+  const consumedUpTo = await loadConsumedUpTo(db, consumers);
+  const { due, nextDueAt } = await loadDueTimers(db, partitions, horizons, share * TIMERS_PER_BATCH, consumedUpTo);
   return {
     resumed: await loadResumed(
       db,

@@ -40,6 +40,7 @@ export function deliver(item: Item, draft: Draft, around: Surroundings): void {
   if (kind === 'resume') return resume(draft, item);
   if (kind === 'effect' || kind === 'webhook')
     return draft.intend((plan) => plan.startEffect(item.partition, delivery));
+  if (kind === 'sink') return draft.intend((plan) => plan.sinkEvents.push(delivery));
   if (delivery.isOrphan || (timer && isTimerOutdated(draft, timer.name))) return;
 
   const actor = around.actors.get(delivery.actor);

@@ -12,7 +12,8 @@ import type { ChannelEvent } from '../../store/channels.ts';
 import type { Delivery, Item } from '../../store/delivery.ts';
 import type { Source } from '../../store/entries.ts';
 import { entryName, packEntry, STATE } from '../../store/entries.ts';
-import { EXPIRE_TIMER } from '../../store/timers.ts';
+import type { SinkPayload } from '../../store/sink-events.ts';
+import { AFTER_CONSUMERS, EXPIRE_TIMER } from '../../store/timers.ts';
 import { MAX_BATCH_WEIGHT } from '../commits/batch-budget.ts';
 import type { Cell } from '../commits/entry-cache.ts';
 import { webhookBody } from '../effects/webhooks.ts';
@@ -34,6 +35,8 @@ const UNREAD = Symbol('unread');
 const REJECTED = Symbol('The message was rejected. Let this pass through the handler.');
 
 const readCell = (source: Source, { version, value }: Cell) => source.upgrade(version, copyPlain(value));
+const wants = ({ kinds }: { kinds: string[] }, event: ChannelEvent) =>
+  kinds.includes(event?.kind) || kinds.includes('*');
 
 /** The context of one handler call. It checks all that it is given, so that nothing can poison the batch. */
 export class TurnContext implements ActorContext {
@@ -133,18 +136,18 @@ export class TurnContext implements ActorContext {
   }
 
   publish(channel: string, event: ChannelEvent): void {
-    this.#checkKey('a channel', channel);
-    this.#checkKey("an event's kind", event?.kind);
-    this.#check('the event', event);
+    this.#checkEvent(channel, event);
     const json = JSON.stringify(event);
     this.#draft.intend((plan) => plan.publish(channel, json, this.#traceparent));
-    for (const { name, kinds } of this.#around.webhooks) {
-      if (!kinds.includes(event.kind) && !kinds.includes('*')) continue;
-      const delivery = this.#child('webhook', this.#actor, this.key, name, webhookBody(channel, event, this.now));
-      // Numbered apart, so that adding an endpoint changes no other id.
-      delivery.id = childEnvelopeId(this.#item.delivery.id, `${this.#draft.actor}/${this.#operationCount}/${name}`);
-      this.#draft.intend((plan) => plan.startEffect(this.#item.partition, delivery));
-    }
+    this.#tell(channel, event);
+  }
+
+  emit(channel: string, event: ChannelEvent, userId?: string): void {
+    const { webhooks, sinks } = this.#around;
+    if (!webhooks.some((webhook) => wants(webhook, event)) && !sinks.some((sink) => wants(sink, event))) return;
+    this.#checkEvent(channel, event);
+    if (userId !== undefined) this.#checkKey("a user's id", userId);
+    this.#tell(channel, event, userId);
   }
 
   send(recipient: object, key: string, message: string, payload: unknown): void {
@@ -160,14 +163,21 @@ export class TurnContext implements ActorContext {
     this.#draft.intend((plan) => plan.mail.push(delivery));
   }
 
-  setTimer(name: string, dueAt: number, message: string, payload: unknown): void {
+  setTimer(
+    name: string,
+    dueAt: number,
+    message: string,
+    payload: unknown,
+    options?: { waitsForConsumers?: boolean },
+  ): void {
     this.#checkTimerName(name);
     const dueAtMs = Math.max(0, Math.ceil(dueAt));
     if (!(dueAtMs < LATEST_DUE_AT)) throw this.#mistake(`a timer is due at ${dueAt}`, 'Use context.now + a delay.');
     // A timer starts no trace and continues none, or a repeating one would make an endless trace.
     const delivery = { ...this.#message('timer', this.#actor, this.key, message, payload), traceparent: undefined };
     this.#needsToExist = true;
-    setTimer(this.#draft, this.#item, name, dueAtMs, { ...delivery, acceptedAt: dueAtMs });
+    const storedDueAt = options?.waitsForConsumers ? AFTER_CONSUMERS + dueAtMs : dueAtMs;
+    setTimer(this.#draft, this.#item, name, storedDueAt, { ...delivery, acceptedAt: dueAtMs });
   }
 
   cancelTimer(name: string): void {
@@ -250,6 +260,32 @@ export class TurnContext implements ActorContext {
       },
       delete: (key) => TurnContext.#latest.#draft.write(nameOf(key), null),
     };
+  }
+
+  #checkEvent(channel: string, event: ChannelEvent): void {
+    this.#checkKey('a channel', channel);
+    this.#checkKey("an event's kind", event?.kind);
+    this.#check('the event', event);
+  }
+
+  #tell(channel: string, event: ChannelEvent, userId?: string): void {
+    const copyFor = (kind: 'webhook' | 'sink', name: string, payload: unknown): Delivery => {
+      const child = this.#child(kind, this.#actor, this.key, name, payload);
+      // Numbered apart, so that adding a receiver changes no other id.
+      const id = childEnvelopeId(child.id, `${this.#draft.actor}/${this.#operationCount}/${name}`);
+      return { ...child, id, causedBy: userId ?? child.causedBy };
+    };
+    for (const webhook of this.#around.webhooks) {
+      if (!wants(webhook, event)) continue;
+      const delivery = copyFor('webhook', webhook.name, webhookBody(channel, event, this.now));
+      this.#draft.intend((plan) => plan.startEffect(this.#item.partition, delivery));
+    }
+    for (const sink of this.#around.sinks) {
+      if (!wants(sink, event)) continue;
+      const payload: SinkPayload = { channel, kind: event.kind, json: JSON.stringify(event) };
+      const delivery = copyFor('sink', sink.name, payload);
+      this.#draft.intend((plan) => plan.sinkEvents.push(delivery));
+    }
   }
 
   #message(kind: 'send' | 'timer', actor: ActorType, key: string, message: string, payload: unknown): Delivery {

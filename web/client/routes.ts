@@ -106,7 +106,9 @@ export interface Calls {
         | 'invalid_payload'
         | 'too_many_parked'
         | 'effect_failed'
-        | 'rejected';
+        | 'rejected'
+        | 'records_lost'
+        | 'sink_failed';
       actor?: string;
       key?: string;
       message?: string;
@@ -141,7 +143,9 @@ export interface Calls {
         | 'invalid_payload'
         | 'too_many_parked'
         | 'effect_failed'
-        | 'rejected';
+        | 'rejected'
+        | 'records_lost'
+        | 'sink_failed';
       actor?: string;
       key?: string;
       message?: string;
@@ -162,7 +166,9 @@ export interface Calls {
         | 'invalid_payload'
         | 'too_many_parked'
         | 'effect_failed'
-        | 'rejected';
+        | 'rejected'
+        | 'records_lost'
+        | 'sink_failed';
       actor?: string;
       key?: string;
       message?: string;
@@ -187,7 +193,9 @@ export interface Calls {
         | 'invalid_payload'
         | 'too_many_parked'
         | 'effect_failed'
-        | 'rejected';
+        | 'rejected'
+        | 'records_lost'
+        | 'sink_failed';
       actor?: string;
       key?: string;
       message?: string;
@@ -397,6 +405,14 @@ export interface Calls {
           }[];
         } | null;
         rebuiltAt: string | null;
+      }[];
+      streams: {
+        kind: 'consumer' | 'sink';
+        name: string;
+        topic: string;
+        lagRecords: number | null;
+        lagSeconds: number | null;
+        error: string | null;
       }[];
       counts: { timers: number; effects: number; parked: number; deadLetters: number };
     };

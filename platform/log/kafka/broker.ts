@@ -1,9 +1,11 @@
 // Reaches into kafkajs, whose version is pinned for that reason. Hubbub uses its Broker class, which makes one
 // request to one broker. Its producer and consumer can lose records: see docs/kafka.md.
+
 import { createRequire } from 'node:module';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import kafkajs from 'kafkajs';
+import type { TopicRecord } from '../topic.ts';
 import './codecs.ts';
 import type { BrokerAddress, KafkaSettings } from './kafka-settings.ts';
 import { configureTopicRequest, type TopicFacts, topicFactsRequest } from './newer-requests.ts';
@@ -31,8 +33,9 @@ export interface FetchedPartition {
     timestamp: string;
     key: Buffer | null;
     value: Buffer | null;
+    headers?: TopicRecord['headers'];
     isControlRecord: boolean;
-    batchContext: { producerId: string; inTransaction: boolean };
+    batchContext: { producerId: string; inTransaction: boolean; firstOffset?: string; lastOffsetDelta?: number };
   }[];
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { StartupError } from '../../startup-error.ts';
+import { TOPIC_NAME } from '../topic.ts';
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -28,6 +29,20 @@ export function readKafkaSettings(env: Environment): Omit<KafkaSettings, 'partit
   return { brokers: readBrokers(env.KAFKA_BROKERS), topic: readTopic(env), tls: readTls(env), sasl: readSasl(env) };
 }
 
+export type BrokerSettings = Pick<KafkaSettings, 'brokers' | 'tls' | 'sasl'>;
+
+/** For consumers and sinks: the same variables with STREAMS_ in front. None is taken over from the log's. */
+export function readStreamBrokers(env: Environment): BrokerSettings | undefined {
+  const own = Object.entries(env).filter(([name]) => name.startsWith('STREAMS_KAFKA_'));
+  try {
+    return readKafkaSettings(Object.fromEntries(own.map(([name, value]) => [name.slice('STREAMS_'.length), value])));
+  } catch (error) {
+    throw Object.assign(error as Error, {
+      message: (error as Error).message.replaceAll(/\bKAFKA_/g, 'STREAMS_KAFKA_'),
+    });
+  }
+}
+
 function readBrokers(list: string): BrokerAddress[] {
   return (list.match(/[^\s,]+/g) ?? ['']).map(readBroker);
 }
@@ -46,7 +61,7 @@ function readBroker(entry: string, index: number): BrokerAddress {
 
 function readTopic(env: Environment): string {
   const topic = env.KAFKA_TOPIC || 'hubbub.inbox';
-  if (/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic)) return topic;
+  if (TOPIC_NAME.test(topic)) return topic;
   throw new StartupError(
     `KAFKA_TOPIC is ${JSON.stringify(topic)}, which Kafka does not allow as a name.`,
     'Use up to 249 letters, digits, dots, dashes and underscores.',

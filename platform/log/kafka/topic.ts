@@ -32,13 +32,13 @@ export async function topicExists(connection: Connection): Promise<boolean> {
 }
 
 /** With as many replicas as the cluster can hold, up to three. Another node may be creating it at the same time. */
-export async function createTopic(connection: Connection, numPartitions: number): Promise<void> {
+export async function createTopic(connection: Connection, numPartitions: number, { isLog = true } = {}): Promise<void> {
   const { topic } = connection;
   await connection.askAnyBroker(async (broker) => {
     // The controller decides what fits, since it also counts brokers that are down for the moment.
     for (let replicationFactor = 3; ; replicationFactor--) {
       const configEntries = [
-        ...Object.entries(rulesFor(replicationFactor)).map(([name, { value }]) => ({ name, value })),
+        ...Object.entries(isLog ? rulesFor(replicationFactor) : {}).map(([name, { value }]) => ({ name, value })),
         ...(replicationFactor < 3 ? [{ name: 'min.insync.replicas', value: '1' }] : []),
       ];
       try {
@@ -50,8 +50,8 @@ export async function createTopic(connection: Connection, numPartitions: number)
         if (cause?.type === 'INVALID_REPLICATION_FACTOR' && replicationFactor > 1) continue;
         if (!isRefusal(cause)) throw cause ?? error;
         throw new StartupError(
-          `Kafka refused to create the topic ${topic} (KAFKA_TOPIC): ${cause?.type}.`,
-          `Create it with ${numPartitions} partitions and the settings in docs/kafka.md.`,
+          `Kafka refused to create the topic ${topic}${isLog ? ' (KAFKA_TOPIC)' : ''}: ${cause?.type}.`,
+          isLog ? `Create it with ${numPartitions} partitions and the settings in docs/kafka.md.` : 'Create it.',
           { cause },
         );
       }

@@ -53,6 +53,22 @@ const Nodes = ({ nodes, partitions }: Report) => (
   </Card>
 );
 
+const Streams = ({ streams }: Report) => (
+  <Card title="Consumers and sinks">
+    <Table
+      label="Consumers and sinks"
+      rows={streams}
+      columns={{
+        Name: ({ name }) => <code>{name}</code>,
+        Topic: ({ kind, topic }) => `${kind === 'consumer' ? 'reads' : 'writes'} ${topic}`,
+        Waiting: ({ lagRecords }) => (lagRecords === null ? 'unknown' : number(lagRecords)),
+        Lag: ({ lagSeconds }) => (lagSeconds === null ? 'unknown' : duration(lagSeconds * 1000)),
+        State: ({ error }) => (error ? <span class="dangerous">{error}</span> : 'ok'),
+      }}
+    />
+  </Card>
+);
+
 const Partitions = ({ partitions }: Report) => (
   <Card title="Partitions">
     <ol class="partitions">
@@ -103,6 +119,7 @@ export function Overview() {
           <>
             <Tiles {...report} />
             <Nodes {...report} />
+            {report.streams.length > 0 && <Streams {...report} />}
             <Partitions {...report} />
           </>
         )}
