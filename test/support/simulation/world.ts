@@ -119,7 +119,7 @@ export class World {
       dispatcher,
       subscription,
       projectionWorker: createProjectionWorker(app, services, host),
-      upkeep: new Upkeep({ ...services, log: this.#log, owned: () => PARTITIONS }),
+      upkeep: new Upkeep({ ...services, config: app.config, log: this.#log, owned: () => PARTITIONS }),
       stalled: new Set(),
     };
   }
