@@ -10,11 +10,11 @@ import { ConsoleSchema } from './schemas.ts';
 
 const VISITOR_LIFETIME_SECONDS = 900;
 
-/** Where the comments feature lets pictures come from. It has checked its setting by now. */
-function pictureOrigins({ config }: App): string[] {
-  const { comments } = config as { comments?: { attachments?: { hosts: string[] } } };
-  const hosts = comments?.attachments?.hosts ?? [];
-  return hosts.map((host) => new URL(host.includes('://') ? host : `https://${host}`).origin);
+/** Where pictures may come from, as the comments feature tells any client. Its answer needs no request. */
+function pictureOrigins({ routes }: App): string[] {
+  const route = routes.find(({ path }) => path === '/v1/comment-settings');
+  const settings = route as { handle?(): { attachments?: { origins: string[] } } } | undefined;
+  return settings?.handle?.().attachments?.origins ?? [];
 }
 
 // Styles are constructed sheets, which need no source. Avatars stay out, so no stranger's site sees who moderates.

@@ -1,39 +1,16 @@
 import { expect, test } from 'vitest';
-import { expectPresentable, expectTexts, tokenOf, useBrowser } from '../support/browser.ts';
-import { eventually, fixture, tokenFor, unique, useHubbub } from '../support/hubbub.ts';
-import { operatorOf } from '../support/operator.ts';
+import { expectTexts } from '../support/browser.ts';
+import { button, comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
+import { eventually, tokenFor, unique } from '../support/hubbub.ts';
 
-const newPage = useBrowser();
-const hubbub = useHubbub({ config: fixture('console-app.ts') });
-const { admin } = operatorOf(hubbub);
+const { hubbub, newPage, open, write, post, admin } = useConsole();
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const OPERATIONS = ['Overview', 'Actors', 'Events', 'Dead letters', 'Projections'];
 const MODERATION = ['Queue', 'Search', 'Bans', 'Word lists', 'Audit log'];
-const DESKTOP = { width: 1280, height: 860 };
-const expectLooks = (page, name) => expectPresentable(page, `console-${name}`, DESKTOP);
-const staff = (...roles) => tokenOf('Olive', { roles });
-const button = (place, name) => place.getByRole('button', { name, exact: true });
-const link = (place, name) => place.getByRole('link', { name, exact: true });
 const screens = (page) => page.locator('nav a');
-const comment = (page, text) => page.locator('.comment').filter({ hasText: text });
-const write = (method, path, as, body?) => hubbub.first.settle(method, path, { token: tokenOf(as), body });
-const post = (target, as, text) => write('POST', `/v1/targets/${target}/comments`, as, { text });
 const tryPost = (as, text) => hubbub.first.request('POST', `/v1/targets/${unique()}/comments`, { as, body: { text } });
 const listed = async (target) =>
   (await hubbub.first.get(`/v1/targets/${target}/comments?sort=old`)).body.items.map(({ text }) => text);
-
-/** A breach of the page's policy becomes an uncaught error, which fails the test. */
-async function open(path, token?) {
-  const page = await newPage({ viewport: DESKTOP });
-  await page.context().addInitScript(() =>
-    addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
-      throw new Error(`${violatedDirective} refused ${blockedURI}`);
-    }),
-  );
-  await page.goto(`${hubbub.first.url}/console${path}${token ? `#token=${token}` : ''}`);
-  return page;
-}
 
 test("a newcomer's minute: the link, a comment in two tabs, the bot, and the events", async () => {
   const page = await open('', staff('admin', 'moderator', 'agent'));
@@ -55,7 +32,12 @@ test("a newcomer's minute: the link, a comment in two tabs, the bot, and the eve
   await page.getByRole('img', { name: /^Throughput.*at most (?!0$)/ }).waitFor();
   await expectLooks(page, 'playground');
 
+  const eventId = await page.locator('.flow a').last().textContent();
   await page.locator('.flow a').last().click();
+  await expectTexts(page.locator('.timeline strong'), ['Accepted', 'Applied']);
+  await link(page, 'Events').click();
+  await page.getByLabel('Event id').fill(eventId.slice(0, 12));
+  await page.keyboard.press('Enter');
   await expectTexts(page.locator('.timeline strong'), ['Accepted', 'Applied']);
   await link(page, 'Overview').click();
   await page.getByRole('img', { name: /^Latency.*at most (?!0 ms)/ }).waitFor();
@@ -77,7 +59,7 @@ test('a pasted token signs in by keyboard, its roles choose the screens, and sig
 
   const expected = [
     [['moderator'], [...MODERATION, 'Playground', 'API']],
-    [['agent'], ['Chats', 'Playground', 'API']],
+    [['agent'], ['Chats', 'Not understood', 'Playground', 'API']],
     [[], ['API']],
   ];
   for (const [roles, titles] of expected) {
@@ -88,7 +70,7 @@ test('a pasted token signs in by keyboard, its roles choose the screens, and sig
   }
   await page.reload();
   await signIn(staff('admin'));
-  await expectTexts(screens(page), [...OPERATIONS, ...MODERATION, 'Playground', 'API']);
+  await expectTexts(screens(page), [...OPERATIONS, ...MODERATION, 'Not understood', 'Playground', 'API']);
   await page.reload();
   await page.locator('h1:focus', { hasText: 'Dead letters' }).waitFor();
   await page.setViewportSize({ width: 360, height: 720 });
@@ -140,7 +122,7 @@ test('a moderator approves a held comment, reads a report, and hides in bulk', a
   await page.getByText('The removal is done: 1 comment found.').waitFor();
   await eventually(async () => expect(await listed(target)).toEqual([]));
   await link(page, 'Audit log').click();
-  await page.getByText('bulk_remove').waitFor();
+  await page.getByText('Hid all matches').waitFor();
   await expectLooks(page, 'audit');
 });
 
@@ -151,6 +133,7 @@ test('bans and word lists take effect, and can be taken back', async () => {
   await page.getByLabel('User id').fill('troll');
   await page.getByLabel('Reason').fill(MARKUP);
   await button(page, 'Ban').click();
+  await confirm(page, 'Ban anyway');
   await page.getByRole('cell', { name: MARKUP }).waitFor();
   await expectPost('troll', 'Hello', 403);
   await expectLooks(page, 'bans');
@@ -238,8 +221,12 @@ test('a projection is rebuilt and verified', async () => {
     const shown = await row.locator('[data-heading=Copy]').textContent();
     expect(Number(shown)).toBeGreaterThan(before.liveCopy);
   });
+  await page.getByText(`Rebuilt ${name}.`).waitFor();
   await button(page, `Verify ${name}`).click();
+  await page.getByText(`Verified ${name}: no drift.`).waitFor();
   await row.getByText('No drift').waitFor();
+  for (const heading of ['Last rebuild', 'Last check'])
+    expect(await row.locator(`[data-heading='${heading}']`).textContent()).toMatch(/\d\d:\d\d:\d\d$/);
   await expectLooks(page, 'projections');
 });
 

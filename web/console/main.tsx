@@ -1,7 +1,8 @@
 import { render } from 'preact';
 import theme from '../shared/theme.css';
 import { account } from './account.ts';
-import { followLinks } from './place.ts';
+import { reloadAll } from './parts/loader.ts';
+import { followLinks, place } from './place.ts';
 import { Console } from './shell.tsx';
 import parts from './styles/parts.css';
 import screens from './styles/screens.css';
@@ -13,4 +14,6 @@ document.adoptedStyleSheets = [sheet];
 
 account.start();
 followLinks();
+// Sending the same search again, or following the link to this screen, asks for fresh data.
+place.listeners.add(reloadAll);
 render(<Console />, document.body.appendChild(document.createElement('div')));

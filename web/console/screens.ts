@@ -1,6 +1,6 @@
 // Every screen, and who sees it. The server checks each call for itself.
 import type { FunctionComponent } from 'preact';
-import { hasFeature, hasRole, mayPlay } from './account.ts';
+import { hasFeature, hasRole, isAgent, mayPlay } from './account.ts';
 import { ApiDocs } from './develop/api-docs.tsx';
 import { Playground } from './develop/playground.tsx';
 import { Audit } from './moderation/audit.tsx';
@@ -14,6 +14,7 @@ import { Overview } from './operations/overview.tsx';
 import { Projections } from './operations/projections.tsx';
 import type { Query } from './place.ts';
 import { Chats } from './support/chats.tsx';
+import { Misunderstood } from './support/misunderstood.tsx';
 
 export interface Screen {
   name: string;
@@ -47,8 +48,11 @@ export function visibleGroups(): { title: string; screens: Screen[] }[] {
     },
     {
       title: 'Support',
-      isShown: hasFeature('support') && hasRole('agent'),
-      screens: [{ name: 'chats', title: 'Chats', View: Chats }],
+      isShown: hasFeature('support') && hasRole('agent', 'admin'),
+      screens: [
+        ...(isAgent() ? [{ name: 'chats', title: 'Chats', View: Chats }] : []),
+        { name: 'misunderstood', title: 'Not understood', View: Misunderstood },
+      ],
     },
     {
       title: 'Develop',

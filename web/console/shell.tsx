@@ -1,49 +1,51 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Avatar } from '../shared/avatar.tsx';
 import { Icon } from '../shared/icon.tsx';
 import { useStore } from '../shared/store.ts';
-import { type About, account } from './account.ts';
-import { Feedback } from './parts/feedback.tsx';
-import { Form } from './parts/form.tsx';
-import { Empty, Failure } from './parts/layout.tsx';
+import { type About, account, isAgent } from './account.ts';
+import { Action } from './parts/action.tsx';
+import { ask, Dialogs } from './parts/dialog.tsx';
+import { counted } from './parts/format.tsx';
+import { Empty } from './parts/layout.tsx';
+import { OldNotice } from './parts/loading.tsx';
+import { Toasts } from './parts/toast.tsx';
 import { currentQuery, currentScreen, linkTo, place } from './place.ts';
 import { visibleGroups } from './screens.ts';
+import { Brand, SignIn } from './sign-in.tsx';
+import { Desk, DeskContext } from './support/desk.ts';
 
-const Brand = () => (
-  <span class="brand">
-    <Icon name="chat" />
-    Hubbub
-  </span>
-);
+function signOut(desk: Desk | undefined) {
+  function run() {
+    desk?.clear();
+    account.signOut();
+    return '';
+  }
+  const count = desk?.unfinished.length;
+  if (!count) return run();
+  const text = `You have unsent text in ${counted(count, 'chat')}. Signing out deletes it from this browser.`;
+  return ask({ title: 'Sign out?', text, verb: 'Sign out', run });
+}
 
-function SignIn() {
-  useEffect(() => {
-    document.title = 'Sign in · Hubbub';
-  }, []);
-  return (
-    <main class="sign-in">
-      <div class="card">
-        <Brand />
-        <h1>Sign in to the console</h1>
-        <p class="muted">Make a token where Hubbub runs, with the roles that you need, and paste it here.</p>
-        <pre>{'hubbub token YOUR_NAME \\\n  --role admin \\\n  --role moderator \\\n  --role agent'}</pre>
-        <Form onSubmit={({ token = '' }) => account.signIn(token.replace(/^Bearer\s+/i, '').replaceAll(/\s/g, ''))}>
-          <label class="grow">
-            Token
-            <input name="token" type="password" autocomplete="off" required />
-          </label>
-          <button type="submit" class="primary">
-            Sign in
-          </button>
-        </Form>
-        <Failure error={account.error} />
-      </div>
-    </main>
-  );
+/** The desk of an agent, and how many of their chats want a look. */
+function useOwnDesk(userId: string) {
+  const [desk] = useState(() => (isAgent() ? new Desk(userId) : undefined));
+  const [newsCount, setNewsCount] = useState(0);
+  useLayoutEffect(() => {
+    desk?.listeners.add(() => setNewsCount(desk.newsCount));
+    return desk?.start();
+  }, [desk]);
+  return { desk, newsCount };
 }
 
 function Shell({ user }: Pick<About, 'user'>) {
   useStore(place);
+  const { desk, newsCount } = useOwnDesk(user.id);
+  const news = newsCount > 0 && (
+    <span class="badge news">
+      {newsCount}
+      <span class="unseen"> with news</span>
+    </span>
+  );
   const [isMenuOpen, setMenuOpen] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
   const groups = visibleGroups();
@@ -51,7 +53,9 @@ function Shell({ user }: Pick<About, 'user'>) {
   const screen = currentScreen() ? screens.find(({ name }) => name === currentScreen()) : screens[0];
   const title = screen?.title ?? 'No such screen';
   useEffect(() => {
-    document.title = `${title} · Hubbub`;
+    document.title = `${newsCount > 0 ? `(${newsCount}) ` : ''}${title} · Hubbub`;
+  }, [title, newsCount]);
+  useEffect(() => {
     setMenuOpen(false);
     // Nothing else tells a screen reader that the page has changed, and the next Tab then skips the menu.
     heading.current?.focus();
@@ -63,7 +67,7 @@ function Shell({ user }: Pick<About, 'user'>) {
         <div class="row spread">
           <Brand />
           <button type="button" class="menu-toggle" aria-expanded={isMenuOpen} onClick={() => setMenuOpen(!isMenuOpen)}>
-            Menu
+            Menu {news}
             <Icon name="down" />
           </button>
         </div>
@@ -76,6 +80,7 @@ function Shell({ user }: Pick<About, 'user'>) {
                   <li key={each.name}>
                     <a href={linkTo(each.name)} aria-current={each.name === screen?.name ? 'page' : undefined}>
                       {each.title}
+                      {each.name === 'chats' && news}
                     </a>
                   </li>
                 ))}
@@ -88,21 +93,25 @@ function Shell({ user }: Pick<About, 'user'>) {
           <bdi class="grow cut" title={user.roles.join(', ')}>
             {user.name ?? user.id}
           </bdi>
-          <button type="button" class="quiet" onClick={() => account.signOut()}>
+          <Action look="quiet" run={() => signOut(desk)}>
             Sign out
-          </button>
+          </Action>
         </div>
       </header>
       <main class="stack">
         <h1 ref={heading} tabIndex={-1}>
           {title}
         </h1>
+        <OldNotice />
         {screen ? (
-          <screen.View query={currentQuery()} />
+          <DeskContext.Provider value={desk}>
+            <screen.View query={currentQuery()} />
+          </DeskContext.Provider>
         ) : (
           <Empty title="Nothing to show here">Your roles do not open this screen, or this app does not have it.</Empty>
         )}
-        <Feedback />
+        <Toasts />
+        <Dialogs />
       </main>
     </div>
   );

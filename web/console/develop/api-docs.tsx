@@ -98,7 +98,7 @@ function OperationRow(operation: Operation) {
 
 export function ApiDocs() {
   const [filter, setFilter] = useState('');
-  const { value, ...loading } = useLoad(loadOperations);
+  const { value, ...loading } = useLoad(loadOperations, '', { everyMs: false });
   const words = filter.toLowerCase().split(/\s+/);
   const found = value?.filter(({ method, path, summary }) =>
     words.every((word) => `${method} ${path} ${summary}`.toLowerCase().includes(word)),

@@ -11,7 +11,7 @@ import { Flow, TARGET } from './flow.ts';
 
 const visitorToken = async () => (await account.client.call('POST /v1/console/visitor')).token;
 
-const Throughput = () => <Chart title="Throughput" samples={useActivity().value?.samples} />;
+const Throughput = () => <Chart title="Throughput" activity={useActivity()} />;
 
 function Lines() {
   const [flow] = useState(() => new Flow());
@@ -29,7 +29,7 @@ function Lines() {
           {text && <bdi class="cut">{text}</bdi>}
           {eventId && hasRole('admin') && (
             <a href={linkTo('events', { id: eventId })}>
-              <code>{eventId.slice(0, 12)}</code>
+              <code class="cut">{eventId}</code>
             </a>
           )}
         </li>

@@ -1,11 +1,12 @@
 import { useState } from 'preact/hooks';
 import { Icon } from '../../shared/icon.tsx';
 import { account } from '../account.ts';
-import { Action, act } from '../parts/feedback.tsx';
-import { Form } from '../parts/form.tsx';
+import { Action, Actions } from '../parts/action.tsx';
+import { Form, Submit } from '../parts/form.tsx';
 import { counted, number } from '../parts/format.tsx';
+import { useHoldOnShift } from '../parts/hold.ts';
 import { Card } from '../parts/layout.tsx';
-import { Loaded, POLL_MS, useLoad } from '../parts/loading.tsx';
+import { Loaded, useLoad } from '../parts/loading.tsx';
 
 const SHOWN_WORDS = 200;
 const LISTS = [
@@ -14,16 +15,16 @@ const LISTS = [
   { list: 'allow', title: 'Allow', meaning: 'Harmless phrases that contain a listed word.' },
 ] as const;
 
-type WordListProps = (typeof LISTS)[number] & { words: string[]; onChanged(): void };
+type WordListProps = (typeof LISTS)[number] & { words: string[] };
 
-function WordList({ list, title, meaning, words, onChanged }: WordListProps) {
+function WordList({ list, title, meaning, words }: WordListProps) {
   const [typed, setTyped] = useState('');
   const found = words.filter((word) => word.toLowerCase().includes(typed.trim().toLowerCase()));
+  useHoldOnShift(words);
 
   async function change(way: 'add' | 'remove', changed: string[]) {
     await account.client.apply('PATCH /v1/moderation/words', { body: { [way]: { [list]: changed } } });
     if (way === 'add') setTyped('');
-    onChanged();
     return `${way === 'add' ? 'Added' : 'Removed'} ${counted(changed.length, 'word')}.`;
   }
   // A text area, since an input would run the lines of a pasted list together.
@@ -32,7 +33,7 @@ function WordList({ list, title, meaning, words, onChanged }: WordListProps) {
   return (
     <Card title={title} aside={<span class="badge">{number(words.length)}</span>}>
       <p class="muted small">{meaning}</p>
-      <Form onSubmit={() => split().length > 0 && act(() => change('add', split()))}>
+      <Form onSubmit={() => (split().length > 0 ? change('add', split()) : undefined)}>
         <textarea
           class="grow"
           rows={1}
@@ -46,18 +47,20 @@ function WordList({ list, title, meaning, words, onChanged }: WordListProps) {
             event.currentTarget.form?.requestSubmit();
           }}
         />
-        <button type="submit">Add</button>
+        <Submit>Add</Submit>
       </Form>
-      <ul class="row words">
-        {found.slice(0, SHOWN_WORDS).map((word) => (
-          <li key={word}>
-            <bdi>{word}</bdi>
-            <Action look="quiet" label={`Remove ${word}`} run={() => change('remove', [word])}>
-              <Icon name="close" />
-            </Action>
-          </li>
-        ))}
-      </ul>
+      <Actions>
+        <ul class="row words">
+          {found.slice(0, SHOWN_WORDS).map((word) => (
+            <li key={word}>
+              <bdi>{word}</bdi>
+              <Action look="quiet" label={`Remove ${word}`} run={() => change('remove', [word])}>
+                <Icon name="close" />
+              </Action>
+            </li>
+          ))}
+        </ul>
+      </Actions>
       {found.length > SHOWN_WORDS && (
         <p class="muted small">{number(found.length - SHOWN_WORDS)} more. Type to find one.</p>
       )}
@@ -66,7 +69,7 @@ function WordList({ list, title, meaning, words, onChanged }: WordListProps) {
 }
 
 export function Words() {
-  const lists = useLoad(() => account.client.call('GET /v1/moderation/words'), '', POLL_MS);
+  const lists = useLoad(() => account.client.call('GET /v1/moderation/words'));
   return (
     <>
       <p class="lead">
@@ -77,7 +80,7 @@ export function Words() {
         {(words) => (
           <div class="stack">
             {LISTS.map((each) => (
-              <WordList key={each.list} {...each} words={words[each.list] ?? []} onChanged={lists.reload} />
+              <WordList key={each.list} {...each} words={words[each.list] ?? []} />
             ))}
           </div>
         )}

@@ -1,8 +1,8 @@
 import { account } from '../account.ts';
 import { Field, Filters } from '../parts/form.tsx';
 import { fullTime } from '../parts/format.tsx';
-import { Card, Empty, Facts, Json, Table } from '../parts/layout.tsx';
-import { Loaded, POLL_MS, useLoad, usePages } from '../parts/loading.tsx';
+import { Card, Empty, Facts, Folded, Json, Table } from '../parts/layout.tsx';
+import { Loaded, useLoad, usePages } from '../parts/loading.tsx';
 import { linkTo, type Query } from '../place.ts';
 
 type Address = { type: string; key: string };
@@ -26,19 +26,6 @@ function Keys({ type }: { type: string }) {
         </ul>
       )}
     </Loaded>
-  );
-}
-
-function Folded({ value }: { value: unknown }) {
-  const text = JSON.stringify(value) ?? '';
-  if (text.length < 60) return <code>{text}</code>;
-  return (
-    <details>
-      <summary>
-        <code>{text.slice(0, 200)}</code>
-      </summary>
-      <Json value={value} />
-    </details>
   );
 }
 
@@ -75,7 +62,7 @@ function WaitingCard({ title, count, first }: Waiting & { title: string }) {
 
 function Actor({ params }: { params: Address }) {
   const { client } = account;
-  const actor = useLoad(() => client.call('GET /v1/admin/actors/:type/:key', { params }), params, POLL_MS);
+  const actor = useLoad(() => client.call('GET /v1/admin/actors/:type/:key', { params }), params);
   const entries = usePages(
     (query) => client.call('GET /v1/admin/actors/:type/:key/entries', { params, query }),
     params,

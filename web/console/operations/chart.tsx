@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ResponseOf } from '../../client/index.ts';
 import { account } from '../account.ts';
@@ -6,6 +7,8 @@ import { Card } from '../parts/layout.tsx';
 import { useLoad } from '../parts/loading.tsx';
 
 const SPAN_SECONDS = 180;
+/** A second without a figure is common where events are few. After this long, the last one is history. */
+const CURRENT_SECONDS = 3;
 
 type Sample = ResponseOf<'GET /v1/admin/activity'>['samples'][number];
 type Figure = Exclude<keyof Sample, 'at'>;
@@ -24,7 +27,7 @@ const CHARTS = {
   Lag: { unit: 'events in the log', format: number, lines: { Waiting: 'backlog' } },
 } satisfies Record<string, { unit: string; format(value: number): string; lines: Record<string, Figure> }>;
 
-export const useActivity = () => useLoad(() => account.client.call('GET /v1/admin/activity'), '', 1000);
+export const useActivity = () => useLoad(() => account.client.call('GET /v1/admin/activity'), '', { everyMs: 1000 });
 
 /** The next round number whose half is round too. */
 function ceilingOf(highest: number): number {
@@ -32,7 +35,14 @@ function ceilingOf(highest: number): number {
   return power * ([2, 4, 6, 10].find((step) => step * power >= highest) ?? 10);
 }
 
-export function Chart({ title, samples = [] }: { title: keyof typeof CHARTS; samples?: Sample[] }) {
+interface ChartProps {
+  title: keyof typeof CHARTS;
+  activity: ReturnType<typeof useActivity>;
+  children?: ComponentChildren;
+}
+
+export function Chart({ title, activity: { value, isOld, loadedAt }, children }: ChartProps) {
+  const samples = value?.samples ?? [];
   const { unit, format } = CHARTS[title];
   const lines = Object.entries<Figure>(CHARTS[title].lines);
   const [pointedX, setPointedX] = useState<number>();
@@ -53,8 +63,9 @@ export function Chart({ title, samples = [] }: { title: keyof typeof CHARTS; sam
       })
       .join('');
 
+  const current = isOld ? [] : shown.filter((sample) => xOf(sample) > SPAN_SECONDS - CURRENT_SECONDS);
   function readout(figure: Figure) {
-    const value = (pointed ?? shown.findLast((sample) => sample[figure] !== null))?.[figure] ?? null;
+    const value = (pointed ?? current.findLast((sample) => sample[figure] !== null))?.[figure] ?? null;
     return value === null ? '–' : format(value);
   }
 
@@ -91,10 +102,11 @@ export function Chart({ title, samples = [] }: { title: keyof typeof CHARTS; sam
           ))}
         </svg>
         <div class="row spread times" aria-hidden="true">
-          <span>3 min ago</span>
-          <span>now</span>
+          <span>{isOld ? clockTime(loadedAt - SPAN_SECONDS * 1000) : '3 min ago'}</span>
+          <span>{isOld ? clockTime(loadedAt) : 'now'}</span>
         </div>
       </div>
+      {children}
     </Card>
   );
 }

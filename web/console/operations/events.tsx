@@ -3,7 +3,7 @@ import { account } from '../account.ts';
 import { Field, Filters } from '../parts/form.tsx';
 import { fullTime } from '../parts/format.tsx';
 import { Card, Empty, Json, Status } from '../parts/layout.tsx';
-import { Loaded, POLL_MS, useLoad } from '../parts/loading.tsx';
+import { Loaded, useLoad } from '../parts/loading.tsx';
 import { linkTo, type Query } from '../place.ts';
 
 export function TraceLink({ traceId }: { traceId: string }) {
@@ -77,7 +77,7 @@ function Timeline({ partition, status, result, error, traceId, letter }: Awaited
 }
 
 function Event({ id }: { id: string }) {
-  return <Loaded from={useLoad(() => loadEvent(id), id, POLL_MS)}>{(event) => <Timeline {...event} />}</Loaded>;
+  return <Loaded from={useLoad(() => loadEvent(id), id)}>{(event) => <Timeline {...event} />}</Loaded>;
 }
 
 export const Events = ({ query }: { query: Query }) => (

@@ -2,13 +2,13 @@ import type { ResponseOf } from '../../client/index.ts';
 import { account, mayPlay } from '../account.ts';
 import { duration, number } from '../parts/format.tsx';
 import { Card, Status, Table } from '../parts/layout.tsx';
-import { Loaded, POLL_MS, useLoad } from '../parts/loading.tsx';
+import { Loaded, useLoad } from '../parts/loading.tsx';
 import { linkTo } from '../place.ts';
 import { Chart, useActivity } from './chart.tsx';
 
 type Report = ResponseOf<'GET /v1/admin/status'>;
 
-export const useStatus = () => useLoad(() => account.client.call('GET /v1/admin/status'), '', POLL_MS);
+export const useStatus = () => useLoad(() => account.client.call('GET /v1/admin/status'));
 
 function Tiles({ counts, projections }: Report) {
   const failing = projections.filter(({ error }) => error).length;
@@ -97,7 +97,8 @@ const Partitions = ({ partitions }: Report) => (
 
 export function Overview() {
   const status = useStatus();
-  const samples = useActivity().value?.samples;
+  const activity = useActivity();
+  const stuck = status.value?.projections.filter(({ error }) => error).map(({ name }) => name) ?? [];
   const isUnused = status.value?.partitions.every(({ nextOffset }) => nextOffset === 0);
   return (
     <>
@@ -110,9 +111,11 @@ export function Overview() {
         </p>
       )}
       <div class="columns">
-        <Chart title="Throughput" samples={samples} />
-        <Chart title="Latency" samples={samples} />
-        <Chart title="Lag" samples={samples} />
+        <Chart title="Throughput" activity={activity} />
+        <Chart title="Latency" activity={activity}>
+          {stuck.length > 0 && <p class="dangerous small">Not counted, since failing: {stuck.join(', ')}</p>}
+        </Chart>
+        <Chart title="Lag" activity={activity} />
       </div>
       <Loaded from={status}>
         {(report) => (

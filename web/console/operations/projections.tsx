@@ -1,9 +1,12 @@
+import { useEffect, useState } from 'preact/hooks';
 import type { ResponseOf } from '../../client/index.ts';
 import { account } from '../account.ts';
-import { Action, ask } from '../parts/feedback.tsx';
-import { counted, duration, number } from '../parts/format.tsx';
+import { Action, Actions } from '../parts/action.tsx';
+import { ask } from '../parts/dialog.tsx';
+import { counted, duration, fullTime, number } from '../parts/format.tsx';
 import { Empty, Json, Status, Table } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loading.tsx';
+import { say } from '../parts/toast.tsx';
 import { useStatus } from './overview.tsx';
 
 type Projection = ResponseOf<'GET /v1/admin/projections/:name'>;
@@ -21,28 +24,76 @@ function State({ name, error, fill, isAbandoned }: Projection) {
   );
 }
 
-function Verification({ verification }: Projection) {
+const countAdrift = ({ verification }: Projection) =>
+  verification?.drift.reduce((sum, table) => sum + table.missingCount + table.unexpectedCount, 0) ?? 0;
+
+const Ended = ({ at }: { at: string | null }) => at && <p class="muted small">{fullTime(at)}</p>;
+
+function Verification(projection: Projection) {
+  const { verification } = projection;
   if (!verification) return <span class="muted">None</span>;
-  const count = verification.drift.reduce((sum, table) => sum + table.missingCount + table.unexpectedCount, 0);
-  if (count === 0) return 'No drift';
+  const count = countAdrift(projection);
   return (
-    <details>
-      <summary class="dangerous">{counted(count, 'row')} adrift</summary>
-      <Json value={verification.drift} />
-    </details>
+    <>
+      {count === 0 ? (
+        'No drift'
+      ) : (
+        <details>
+          <summary class="dangerous">{counted(count, 'row')} adrift</summary>
+          <Json value={verification.drift} />
+        </details>
+      )}
+      <Ended at={verification.at} />
+    </>
+  );
+}
+
+interface Work {
+  purpose: 'rebuild' | 'verify';
+  copy: number;
+}
+
+function describeEnd({ purpose, copy }: Work, projection: Projection): string | undefined {
+  const { name, liveCopy, verification } = projection;
+  if (purpose === 'rebuild') return liveCopy >= copy ? `Rebuilt ${name}.` : undefined;
+  if ((verification?.copy ?? 0) < copy) return undefined;
+  const count = countAdrift(projection);
+  return `Verified ${name}: ${count === 0 ? 'no drift' : `${counted(count, 'row')} adrift`}.`;
+}
+
+/** Starts the work, and says when it has ended. */
+function Verbs(projection: Projection) {
+  const { name } = projection;
+  const [work, setWork] = useState<Work>();
+  const end = work && describeEnd(work, projection);
+  useEffect(() => {
+    if (!end) return;
+    say({ text: end });
+    setWork(undefined);
+  }, [end]);
+  async function start(purpose: Work['purpose']) {
+    const { copy } = await account.client.call(`POST /v1/admin/projections/:name/${purpose}`, { params: { name } });
+    setWork({ purpose, copy });
+    return `Started to ${purpose} ${name}.`;
+  }
+  const text = "It reads every entry that it follows, which loads the database. Today's tables serve until it is done.";
+  return (
+    <Actions>
+      <Action label={`Verify ${name}`} run={() => start('verify')}>
+        Verify
+      </Action>
+      <Action
+        label={`Rebuild ${name}`}
+        run={() => ask({ title: `Rebuild ${name}?`, text, verb: 'Rebuild', run: () => start('rebuild') })}
+      >
+        Rebuild
+      </Action>
+    </Actions>
   );
 }
 
 export function Projections() {
   const status = useStatus();
-  async function start(purpose: 'rebuild' | 'verify', name: string) {
-    const text =
-      "It reads every entry that it follows, which loads the database. Today's tables serve until it is done.";
-    if (purpose === 'rebuild' && !(await ask({ title: `Rebuild ${name}?`, text, verb: 'Rebuild' }))) return;
-    await account.client.call(`POST /v1/admin/projections/:name/${purpose}`, { params: { name } });
-    status.reload();
-    return `Started to ${purpose} ${name}.`;
-  }
   return (
     <>
       <p class="lead">
@@ -70,17 +121,10 @@ export function Projections() {
                   ) : (
                     <span class="muted">None</span>
                   ),
+                'Last rebuild': ({ rebuiltAt }) =>
+                  rebuiltAt ? <Ended at={rebuiltAt} /> : <span class="muted">None</span>,
                 'Last check': (projection) => <Verification {...projection} />,
-                Actions: ({ name }) => (
-                  <>
-                    <Action label={`Verify ${name}`} run={() => start('verify', name)}>
-                      Verify
-                    </Action>
-                    <Action label={`Rebuild ${name}`} run={() => start('rebuild', name)}>
-                      Rebuild
-                    </Action>
-                  </>
-                ),
+                Actions: (projection) => <Verbs {...projection} />,
               }}
             />
           </div>

@@ -1,15 +1,15 @@
 import type { ComponentChildren } from 'preact';
 import { ErrorNotice } from '../../shared/notice.tsx';
+import { describeError } from './errors.ts';
+import { useHoldOnShift } from './hold.ts';
 
 interface Titled {
   title: string;
   children?: ComponentChildren;
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 export const Failure = ({ error }: { error: unknown }) =>
-  error ? <ErrorNotice>{messageOf(error)}</ErrorNotice> : null;
+  error ? <ErrorNotice>{describeError(error)}</ErrorNotice> : null;
 
 export const Card = ({ title, aside, children }: Titled & { aside?: ComponentChildren }) => (
   <section class="card">
@@ -29,6 +29,19 @@ export const Empty = ({ title, children }: Titled) => (
 );
 
 export const Json = ({ value }: { value: unknown }) => <pre>{JSON.stringify(value, null, 2) ?? 'nothing'}</pre>;
+
+export function Folded({ value }: { value: unknown }) {
+  const text = JSON.stringify(value) ?? '';
+  if (text.length < 60) return <code>{text}</code>;
+  return (
+    <details>
+      <summary>
+        <code>{text.slice(0, 200)}</code>
+      </summary>
+      <Json value={value} />
+    </details>
+  );
+}
 
 const TONES: Record<string, string> = {
   ...{ applied: 'success', visible: 'success', live: 'success', agent: 'success' },
@@ -58,13 +71,15 @@ export const Facts = ({ of }: { of: Record<string, ComponentChildren> }) => (
 interface TableProps<Row> {
   label: string;
   rows: Row[];
-  keyOf?(row: Row): string;
+  /** Needed where rows have actions. */
+  keyOf?: (row: Row) => string;
   /** By heading. The cells under `Actions` go to the right edge. */
   columns: Record<string, (row: Row) => ComponentChildren>;
 }
 
 /** On a phone each row becomes a block, and its cells carry their headings. */
 export function Table<Row>({ label, rows, keyOf, columns }: TableProps<Row>) {
+  useHoldOnShift(keyOf ? rows.map(keyOf) : []);
   return (
     <table aria-label={label}>
       <thead>

@@ -1,71 +1,69 @@
+// How every screen loads, refreshes and pages.
 import type { ComponentChildren } from 'preact';
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
-import { place } from '../place.ts';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { Icon } from '../../shared/icon.tsx';
+import { useStore } from '../../shared/store.ts';
+import { describeError } from './errors.ts';
+import { clockTime } from './format.tsx';
+import { useHoldOnShift } from './hold.ts';
 import { Failure } from './layout.tsx';
+import { Loader, loaders, type Refreshing, reloadAll } from './loader.ts';
 
-export const POLL_MS = 2000;
+const PAGE_SIZE = 50;
 
 export interface Loading<Value> {
-  value?: Value;
-  error?: unknown;
-  reload(): void;
+  value: Value | undefined;
+  error: unknown;
+  loadedAt: number;
+  isOld: boolean;
 }
 
-/** Loads again whenever `subject` changes, and every `everyMs` while the tab is seen. A failure keeps the last value. */
-export function useLoad<Value>(load: () => Promise<Value>, subject: unknown = '', everyMs?: number): Loading<Value> {
-  const key = JSON.stringify(subject);
-  const [loaded, setLoaded] = useState<{ key?: string; value?: Value; error?: unknown }>({});
-  const [round, setRound] = useState(0);
+/** Starts afresh whenever `subject` changes. */
+export function useLoad<Value>(
+  load: () => Promise<Value>,
+  subject: unknown = '',
+  refreshing?: Refreshing,
+): Loading<Value> {
   const latest = useRef(load);
   latest.current = load;
-  useEffect(() => {
-    let isWanted = true;
-    let timer: number | undefined;
-    async function run() {
-      const result = await latest.current().then(
-        (value) => ({ value, error: undefined }),
-        (error: unknown) => ({ error }),
-      );
-      if (!isWanted) return;
-      setLoaded((before) => ({ ...(before.key === key && before), key, ...result }));
-      if (everyMs) wait();
-    }
-    function wait() {
-      timer = setTimeout(() => (document.hidden ? wait() : void run()), everyMs);
-    }
-    void run();
-    return () => {
-      isWanted = false;
-      clearTimeout(timer);
-    };
-  }, [key, round, everyMs]);
-  const reload = useCallback(() => setRound((count) => count + 1), []);
-  // Sending the same search again, or following the link to this screen, asks for fresh data.
-  useEffect(() => {
-    place.listeners.add(reload);
-    return () => void place.listeners.delete(reload);
-  }, [reload]);
-  return { ...(loaded.key === key && loaded), reload };
+  const key = JSON.stringify(subject);
+  const loader = useMemo(() => new Loader(() => latest.current(), refreshing), [key]);
+  useStore(loader);
+  useLayoutEffect(() => loader.start(), [loader]);
+  const { value, error, loadedAt, isOld } = loader;
+  return { value, error, loadedAt, isOld };
 }
 
-export interface Paged<Item> extends Loading<Item[]> {
+interface Page {
+  items: unknown[];
+  nextCursor: string | null;
+}
+
+interface Paged<Item> extends Loading<Item[]> {
   pager: ComponentChildren;
 }
 
-export function usePages<Item>(
-  load: (page: { cursor?: string; limit: number }) => Promise<{ items: Item[]; nextCursor: string | null }>,
+/** A later page that has emptied gives way to the one before it. */
+export function usePages<Answer extends Page>(
+  load: (page: { cursor?: string; limit: number }) => Promise<Answer>,
   subject: unknown = '',
-  everyMs?: number,
-): Paged<Item> {
+  refreshing?: Refreshing,
+): Paged<Answer['items'][number]> & { page: Answer | undefined } {
   const key = JSON.stringify(subject);
   const [walked, setWalked] = useState({ key, cursors: [] as string[] });
   const cursors = walked.key === key ? walked.cursors : [];
   const cursor = cursors.at(-1);
-  const { value, ...rest } = useLoad(() => load({ cursor, limit: 50 }), [key, cursor], everyMs);
+  const { value, ...rest } = useLoad(() => load({ cursor, limit: PAGE_SIZE }), [key, cursor], refreshing);
   const next = value?.nextCursor;
+  const goBack = () => setWalked({ key, cursors: cursors.slice(0, -1) });
+  const isPastEnd = !!cursor && value?.items.length === 0 && !next;
+  useLayoutEffect(() => {
+    if (isPastEnd) goBack();
+  });
+  const page = isPastEnd ? undefined : value;
   const pager = (cursor || next) && (
     <div class="row pager">
-      <button type="button" disabled={!cursor} onClick={() => setWalked({ key, cursors: cursors.slice(0, -1) })}>
+      <button type="button" disabled={!cursor} onClick={goBack}>
         Previous
       </button>
       <span class="muted">Page {cursors.length + 1}</span>
@@ -74,23 +72,46 @@ export function usePages<Item>(
       </button>
     </div>
   );
-  return { ...rest, value: value?.items, pager };
+  return { ...rest, value: page?.items, page, pager };
 }
 
 interface LoadedProps<Value> {
-  from: Loading<Value> & { pager?: ComponentChildren };
+  from: Pick<Loading<Value>, 'value' | 'error'> & { pager?: ComponentChildren };
   /** Stands for a list with no items. */
   empty?: ComponentChildren;
   children(value: Value): ComponentChildren;
 }
 
+/** A failure to renew a value is for `OldNotice` to tell. */
 export function Loaded<Value>({ from: { value, error, pager }, empty, children }: LoadedProps<Value>) {
   const isEmpty = Array.isArray(value) && value.length === 0;
+  const absence = error ? <Failure error={error} /> : <p class="muted loading">Loading…</p>;
   return (
     <>
-      <Failure error={error} />
-      {value === undefined ? !error && <p class="muted loading">Loading…</p> : isEmpty ? empty : children(value)}
+      {value === undefined ? absence : isEmpty ? !pager && empty : children(value)}
       {pager}
     </>
+  );
+}
+
+/** Stays in sight for as long as anything on the screen is old. */
+export function OldNotice() {
+  useStore(loaders);
+  const old = [...loaders.all].filter(({ isOld }) => isOld);
+  useHoldOnShift([String(old.length > 0)]);
+  if (old.length === 0) return null;
+  const error = old.find((loader) => loader.error)?.error;
+  return (
+    <div class="banner old" role="alert">
+      <Icon name="clock" />
+      <p class="grow">
+        <strong>Out of date.</strong> This is how things stood at{' '}
+        {clockTime(Math.min(...old.map(({ loadedAt }) => loadedAt)))}.{' '}
+        {error ? describeError(error) : 'Hubbub is slow to answer.'}
+      </p>
+      <button type="button" onClick={reloadAll}>
+        Try now
+      </button>
+    </div>
   );
 }
