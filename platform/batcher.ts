@@ -10,6 +10,8 @@ export interface BatcherLimits<Item> {
   weigh?(item: Item): number;
   /** The longest that a busy batcher leaves between the starts of two calls, unless the next is full. */
   longestGatherMs?: number;
+  /** Such items do not make a batcher busy. */
+  isUrgent?(item: Item): boolean;
   /** A batch of this many waits for nothing but a free call. It can then be under way while the next is gathered. */
   enoughCount?: number;
 }
@@ -69,7 +71,9 @@ export class Batcher<Item, Result = undefined> {
     if (this.#runningCount >= (this.#limits.concurrency ?? 1)) return;
     this.#runningCount++;
     for (let group = this.#waiting.shift(); group; group = this.#waiting.shift()) {
-      const nextAt = performance.now() + gatherMs(group.items.length, this.#limits.longestGatherMs ?? 0);
+      const { isUrgent, longestGatherMs = 0 } = this.#limits;
+      const patient = isUrgent ? group.items.filter((item) => !isUrgent(item)) : group.items;
+      const nextAt = performance.now() + gatherMs(patient.length, longestGatherMs);
       await this.#run(group.items).then(group.resolve, group.reject);
       const waitMs = nextAt - performance.now();
       if (waitMs >= 1 && !this.#hasEnough()) await this.#gather(waitMs);

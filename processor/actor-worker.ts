@@ -46,7 +46,8 @@ export interface ActorWorkerInput {
 
 export interface ActorWorkerResult {
   nextOffsets: Map<number, number>;
-  itemCount: number;
+  /** Of the batch's messages, those whose callers wait for the outcome. */
+  awaitedCount: number;
   weight: BatchWeight;
   /** Until the next timer or retry; 0 if work is waiting. */
   nextDueInMs: number;
@@ -88,7 +89,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
 
   async step(input: ActorWorkerInput): Promise<ActorWorkerResult> {
     const report: WorkerReport = { hints: [], spans: [], measurements: [] };
-    let size = { itemCount: 0, bytes: 0 };
+    let size = { itemCount: 0, bytes: 0, awaitedCount: 0 };
     const before = performance.eventLoopUtilization();
     if (input.suspectsEffects) this.#effects.marks.followContinuations();
     try {
@@ -106,7 +107,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     const nextDueAt = hasWork ? 0 : Math.min(this.#nextTimerAt, this.#nextEffectAt);
     return {
       nextOffsets: new Map([...this.#positions].map(([partition, { nextOffset }]) => [partition, nextOffset])),
-      itemCount: size.itemCount,
+      awaitedCount: size.awaitedCount,
       weight: { ...size, busyMs: performance.eventLoopUtilization(before).active },
       nextDueInMs: Math.max(0, nextDueAt - this.#services.clock()),
       report: { ...report, measurements: [...report.measurements, ...this.#measurements.take()] },
@@ -181,7 +182,8 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
     }
     this.#effects.forget(endedCount);
     if (endedCount > 0 || plan.startedEffects.length > 0) this.#nextEffectAt = 0;
-    return { itemCount: items.length, bytes: load.weight };
+    const awaitedCount = items.reduce((count, { delivery }) => count + Number(delivery.isAwaited ?? false), 0);
+    return { itemCount: items.length, bytes: load.weight, awaitedCount };
   }
 
   #afterCommit(plan: CommitPlan, itemCount: number): void {

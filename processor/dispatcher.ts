@@ -16,6 +16,7 @@ const BATCH_RECORDS = 4000;
 const BATCH_BYTES = 4 * 2 ** 20;
 const POLL_EVERY_MS = 500;
 const LONGEST_GATHER_MS = 100;
+const AWAITED_GATHER_MS = 20;
 /** While timers wait for records that have yet to arrive, there is nothing to hurry for. */
 const BEHIND_GATHER_MS = 20;
 
@@ -123,7 +124,8 @@ export class Dispatcher {
     if (queues === this.#queues) this.#advance(result.nextOffsets);
     if (cutShort.length > 0) return { againInMs: 0 };
     const againInMs = Math.min(result.nextDueInMs, this.#nextPollAt - performance.now());
-    const waitMs = gatherMs(result.itemCount, LONGEST_GATHER_MS);
+    const { weight, awaitedCount } = result;
+    const waitMs = gatherMs(weight.itemCount - awaitedCount, awaitedCount > 0 ? AWAITED_GATHER_MS : LONGEST_GATHER_MS);
     return { againInMs, gatherMs: behind.length > 0 ? Math.max(waitMs, BEHIND_GATHER_MS) : waitMs };
   }
 

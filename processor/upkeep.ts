@@ -42,22 +42,23 @@ export class Upkeep {
     const partitions = owned();
     const hasMore = [await expireOutcomes(db, partitions), await trimChanges(db, partitions)];
     if (partitions.includes(0)) {
-      if (performance.now() - this.#framesSweptAt > FRAME_SWEEP_EVERY_MS) {
+      const age = await loadAge(db);
+      if (Math.abs(age - this.#framesSweptAt) > FRAME_SWEEP_EVERY_MS) {
         if (await expireFrames(db, clock())) hasMore.push(true);
-        else this.#framesSweptAt = performance.now();
+        else this.#framesSweptAt = age;
       }
       hasMore.push(await boundSinks(db, config, clock()));
       const offsets = (await loadPositions(db)).map(({ nextOffset }) => nextOffset);
-      await this.#age(offsets);
+      await this.#age(age, offsets);
       await log.trim(offsets, clock());
     }
     return { againInMs: hasMore.includes(true) ? 10 : EVERY_MS };
   }
 
   /** A repeat may be waiting in the log, so time counts only once all that was accepted during it has been applied. */
-  async #age(offsets: readonly number[]): Promise<void> {
+  async #age(age: number, offsets: readonly number[]): Promise<void> {
     const { db, log } = this.#services;
-    this.#ageRead ??= { age: await loadAge(db), at: performance.now() };
+    this.#ageRead ??= { age, at: performance.now() };
     const elapsedMs = performance.now() - this.#ageRead.at;
     if (elapsedMs < AGE_EVERY_MS) return;
     this.#uncounted ??= { elapsedMs: Math.min(elapsedMs, LONGEST_AGE_STEP_MS), ends: await log.ends() };

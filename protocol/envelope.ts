@@ -35,6 +35,8 @@ export interface Envelope {
   /** What checks decided when the event was accepted. */
   rules?: Record<string, unknown>;
   traceparent?: string;
+  /** Its caller waits for the outcome, so batches gather only briefly. */
+  isAwaited?: boolean;
 }
 
 export interface Outcome {
@@ -105,5 +107,6 @@ export function decodeEnvelope(bytes: Uint8Array, now: number, recordedAt = now)
     actorVersion: actorVersion as number | undefined,
     rules,
     traceparent: isTraceparent(raw.traceparent) ? raw.traceparent : undefined,
+    isAwaited: raw.isAwaited === true || undefined,
   };
 }

@@ -80,7 +80,7 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
       const waitMs = readWaitMs(headers);
       if (waitMs > 0) wait = waits.begin({ envelopeId: id, partition }, waitMs);
       const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
-      await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent });
+      await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent, isAwaited: wait && true });
       if (traceparent)
         span.end({ 'http.request.method': route.method, 'http.route': route.path, 'hubbub.event_id': eventId });
     } catch (error) {

@@ -15,13 +15,18 @@ const ENOUGH_COUNT = 96;
 /** An event that could not even start within this time is refused, so that waits do not add up during an outage. */
 const LONGEST_WAIT_MS = 3000;
 
-export type Stamps = Pick<Envelope, 'id' | 'acceptedAt' | 'caller' | 'rules' | 'traceparent'>;
+export type Stamps = Pick<Envelope, 'id' | 'acceptedAt' | 'caller' | 'rules' | 'traceparent' | 'isAwaited'>;
+
+interface Waiting extends NewRecord {
+  queuedAt: number;
+  isAwaited: boolean | undefined;
+}
 
 const unavailable = () => problem('unavailable', 'The event could not be stored. Retry with the same Idempotency-Key.');
 
 /** Makes events durable, many to an append. */
 export class Appender {
-  readonly #appends: Batcher<NewRecord & { queuedAt: number }>;
+  readonly #appends: Batcher<Waiting>;
 
   constructor(log: Log, health: Health, { metrics, logger }: Telemetry) {
     const limits = {
@@ -29,9 +34,10 @@ export class Appender {
       maxWaiting: WAITING_APPENDS,
       weigh: ({ value }: NewRecord) => value.length,
       longestGatherMs: LONGEST_GATHER_MS,
+      isUrgent: ({ isAwaited }: Waiting) => isAwaited === true,
       enoughCount: ENOUGH_COUNT,
     };
-    this.#appends = new Batcher<NewRecord & { queuedAt: number }>(limits, async (records) => {
+    this.#appends = new Batcher<Waiting>(limits, async (records) => {
       if (performance.now() - (records[0]?.queuedAt ?? 0) > LONGEST_WAIT_MS) throw unavailable();
       await log.append(records).catch((error) => {
         logger.warn({ err: error }, 'an append failed');
@@ -48,7 +54,7 @@ export class Appender {
     const type = actor.messages.get(message);
     const fault = type ? (findFault(payload) ?? type.check(payload)) : { path: '', problem: 'is for no such message' };
     if (fault) throw new Error(`The payload${fault.path} of ${actor.name}.${message} ${fault.problem}.`);
-    const { id, acceptedAt, caller, rules, traceparent } = stamps;
+    const { id, acceptedAt, caller, rules, traceparent, isAwaited } = stamps;
     const envelope: Envelope = {
       v: ENVELOPE_VERSION,
       id,
@@ -61,10 +67,11 @@ export class Appender {
       actorVersion: actor.version,
       rules,
       traceparent,
+      isAwaited,
     };
     const value = encode(envelope);
     if (value.length > MAX_ENVELOPE_BYTES)
       throw problem('body_too_large', `An event must be at most ${MAX_ENVELOPE_BYTES} bytes.`);
-    return this.#appends.add({ partition, key, value, queuedAt: performance.now() });
+    return this.#appends.add({ partition, key, value, isAwaited, queuedAt: performance.now() });
   }
 }

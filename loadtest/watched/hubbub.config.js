@@ -5,15 +5,20 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { BroadcastChannel, isMainThread, threadId } from 'node:worker_threads';
 import { defineActor, defineConfig, defineFeature, defineRoute, Type } from 'hubbub';
+import { DatabaseClock } from '../../dist/platform/database/database-clock.js';
 import benched from '../bench/hubbub.config.js';
 
 const HOUR_MS = 3_600_000;
 const TRANSIENT_TABLES = ['log', 'changes', 'mail', 'timers', 'effects', 'parked', 'outcomes', 'frames'];
 const { settings, hours } = JSON.parse(process.env.WATCHED);
 
-// Hubbub takes Date.now for its clock as it starts. This one begins in the past, and skips an hour at a time.
-const realNow = Date.now;
-if (hours) Date.now = () => realNow() + HOUR_MS * (Math.floor((realNow() - hours.from) / hours.everyMs) - hours.count);
+// The engine's clock begins in the past and skips an hour at a time, and the installation's age skips with it.
+const skippedHours = () => Math.floor((Date.now() - hours.from) / hours.everyMs);
+if (hours) {
+  DatabaseClock.prototype.read = async function () {
+    new Float64Array(this.memory)[0] = Date.now() + HOUR_MS * (skippedHours() - hours.count) - 1000 * process.uptime();
+  };
+}
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
@@ -45,9 +50,9 @@ async function measureTables({ db, clock }) {
     figures[table] = { rows, mebibytes: bytes / 2 ** 20 };
   }
   const [oldest] = await db.query(
-    'select (select min(hour) from hubbub.outcomes) as hour, (select min(written_at) from hubbub.frames) as frame',
+    'select (select hubbub.age_hour() - min(hour) from hubbub.outcomes) as hours, (select min(written_at) from hubbub.frames) as frame',
   );
-  figures.outcomes.oldestHours = clock() / HOUR_MS - oldest.hour;
+  figures.outcomes.oldestHours = oldest.hours;
   figures.frames.oldestHours = (clock() - oldest.frame) / HOUR_MS;
   return figures;
 }
@@ -79,9 +84,13 @@ const slow = defineActor({
   },
 });
 
-// Kafka's client reads Date.now at each use, and would take a skipped hour for a timeout.
-function start() {
-  Date.now = realNow;
+function start({ db }) {
+  if (!hours) return undefined;
+  const timer = setInterval(
+    () => void db.query(`update hubbub.age set milliseconds = milliseconds + ${HOUR_MS}`),
+    hours.everyMs,
+  );
+  return () => clearInterval(timer);
 }
 
 export default defineConfig({
