@@ -1,7 +1,10 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { encode } from '@msgpack/msgpack';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { eventually, unique } from '../support/hubbub.ts';
+import { MAIN, SECRET } from '../support/node.ts';
 import { useOperator } from '../support/operator.ts';
 import { gate, startService } from '../support/workshop.ts';
 
@@ -199,6 +202,34 @@ test('a discard of many says how many, and takes none that came after they were 
     stderr: '2 dead letters to discard\n',
   });
   expect(await admin(`dead-letters/count?key=${key}`)).toMatchObject({ count: 1 });
+});
+
+// `script`, from util-linux, gives its command a terminal.
+test.runIf(process.platform === 'linux')('at a terminal, a discard of many asks first', async () => {
+  const key = unique();
+  await ask('ledger', key, 'misbehave', { how: 'throw' });
+  for (const [answer, leftCount] of [
+    ['', 1],
+    ['y', 0],
+  ]) {
+    const line = `exec "$NODE" "$MAIN" dead-letters discard --key ${key}`;
+    const child = spawn('script', ['--quiet', '--command', line, '/dev/null'], {
+      env: {
+        PATH: process.env.PATH,
+        NODE: process.execPath,
+        MAIN,
+        HUBBUB_URL: hubbub.first.url,
+        HUBBUB_SECRET: SECRET,
+      },
+    });
+    onTestFinished(() => void child.kill());
+    let output = '';
+    child.stdout.on('data', (text) => (output += text));
+    await eventually(() => expect(output).toContain('This will discard 1 dead letter. Go ahead?'));
+    child.stdin.write(`${answer}\r`);
+    await once(child, 'close');
+    expect(await lettersOf(key)).toHaveLength(leftCount);
+  }
 });
 
 test.each([

@@ -225,8 +225,8 @@ test('a projection is rebuilt and verified', async () => {
   await button(page, `Verify ${name}`).click();
   await page.getByText(`Verified ${name}: no drift.`).waitFor();
   await row.getByText('No drift').waitFor();
-  for (const heading of ['Last rebuild', 'Last check'])
-    expect(await row.locator(`[data-heading='${heading}']`).textContent()).toMatch(/\d\d:\d\d:\d\d$/);
+  for (const verb of ['Rebuilt', 'Verified'])
+    await row.getByText(new RegExp(`^${verb} .*\\d\\d:\\d\\d:\\d\\d$`)).waitFor();
   await expectLooks(page, 'projections');
 });
 

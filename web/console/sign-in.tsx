@@ -12,7 +12,7 @@ export const Brand = () => (
 );
 
 const TOKEN_COMMAND = [
-  'npx --no -- hubbub token YOUR_NAME',
+  'npx --no -- hubbub token NAME',
   ...['admin', 'moderator', 'agent'].map((role) => `  --role ${role}`),
 ].join(' \\\n');
 

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { useHoldOnShift } from '../parts/hold.ts';
 
 interface PictureProps {
   url: string;
@@ -9,6 +10,8 @@ interface PictureProps {
 function Picture({ url, alt }: PictureProps) {
   const [isShown, setShown] = useState(false);
   const [isBroken, setBroken] = useState(false);
+  // Its size changes, which moves the buttons below it.
+  useHoldOnShift([`${isShown} ${isBroken}`]);
   return (
     <figure class={isShown ? 'picture shown' : 'picture'}>
       {isBroken ? (

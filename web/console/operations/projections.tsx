@@ -11,7 +11,14 @@ import { useStatus } from './overview.tsx';
 
 type Projection = ResponseOf<'GET /v1/admin/projections/:name'>;
 
-function State({ name, error, fill, isAbandoned }: Projection) {
+const Ended = ({ at, verb }: { at: string | null; verb: string }) =>
+  at && (
+    <p class="muted small">
+      {verb} {fullTime(at)}
+    </p>
+  );
+
+function State({ name, error, fill, isAbandoned, rebuiltAt }: Projection) {
   const work = fill && (fill.purpose === 'verify' ? 'verifying' : 'rebuilding');
   return (
     <>
@@ -19,6 +26,7 @@ function State({ name, error, fill, isAbandoned }: Projection) {
       {fill && (
         <progress aria-label={`Progress of ${name}`} value={fill.scannedEntries} max={fill.estimatedEntries || 1} />
       )}
+      <Ended verb="Rebuilt" at={rebuiltAt} />
       {error && <p class="dangerous small">{error}</p>}
     </>
   );
@@ -26,8 +34,6 @@ function State({ name, error, fill, isAbandoned }: Projection) {
 
 const countAdrift = ({ verification }: Projection) =>
   verification?.drift.reduce((sum, table) => sum + table.missingCount + table.unexpectedCount, 0) ?? 0;
-
-const Ended = ({ at }: { at: string | null }) => at && <p class="muted small">{fullTime(at)}</p>;
 
 function Verification(projection: Projection) {
   const { verification } = projection;
@@ -43,7 +49,7 @@ function Verification(projection: Projection) {
           <Json value={verification.drift} />
         </details>
       )}
-      <Ended at={verification.at} />
+      <Ended verb="Verified" at={verification.at} />
     </>
   );
 }
@@ -121,8 +127,6 @@ export function Projections() {
                   ) : (
                     <span class="muted">None</span>
                   ),
-                'Last rebuild': ({ rebuiltAt }) =>
-                  rebuiltAt ? <Ended at={rebuiltAt} /> : <span class="muted">None</span>,
                 'Last check': (projection) => <Verification {...projection} />,
                 Actions: (projection) => <Verbs {...projection} />,
               }}
