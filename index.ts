@@ -52,4 +52,5 @@ export { findFault, keyProblem } from './protocol/plain-data.ts';
 export type { ChannelEvent } from './store/channels.ts';
 export type { EffectFailure } from './store/delivery.ts';
 export { readSource, type Source } from './store/entries.ts';
+export { hasReached, type Mark } from './store/marks.ts';
 export type { Page, View } from './store/view.ts';

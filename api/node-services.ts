@@ -7,6 +7,7 @@ import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
 import type { Caller, Role } from '../protocol/envelope.ts';
 import type { Ids } from '../protocol/ids.ts';
 import type { Source } from '../store/entries.ts';
+import type { Mark } from '../store/marks.ts';
 import type { Views } from '../store/view.ts';
 import type { Addressed } from './actor-type.ts';
 
@@ -43,6 +44,8 @@ export interface NodeServices {
   read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;
   /** Appends an event that no request stands for. No check runs. */
   submit(event: Addressed, caller?: Caller): Promise<void>;
+  /** Marks this moment in the log. `hasReached` tells when all that was accepted before it can be read. */
+  mark(): Promise<Mark>;
   /** A token under this installation's secret. */
   signToken(claims: TokenClaims, lifetimeSeconds: number): string;
   /** The fullest partition's backlog: 0 when drained, 1 where its writes are refused. */

@@ -6,7 +6,9 @@ import type { Log } from '../platform/log/log.ts';
 import type { EngineConfig } from '../platform/settings/engine-config.ts';
 import type { RouteGroup } from '../platform/settings/environment.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
+import { problem } from '../protocol/errors.ts';
 import { type Ids, newEnvelopeId } from '../protocol/ids.ts';
+import { appendMark } from '../store/marks.ts';
 import { Admission } from './admission/admission.ts';
 import type { Health } from './admission/health.ts';
 import { actorRoutes, closedMessageRoute, outcomeRoute } from './engine-routes.ts';
@@ -56,6 +58,13 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
     read: entryReader(db),
     async submit(event, caller) {
       await appender.append(event, admission.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
+    },
+    async mark() {
+      const mark = { id: newEnvelopeId(clock()), acceptedAt: clock() };
+      await appendMark(services.log, mark).catch(() =>
+        Promise.reject(problem('unavailable', 'The log cannot be reached.')),
+      );
+      return mark;
     },
     signToken: (claims, lifetimeSeconds) => tokens.sign(claims, lifetimeSeconds),
     pressure: () => admission.pressure,

@@ -1,10 +1,10 @@
-// What a target with very many comments costs beside a small one, and how fast its hot page is served.
+// What a target with very many comments costs beside a small one, how fast it is searched, and how fast its hot page is served.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { measureHotPage } from './bench/hot-page.ts';
 import { printMeasurements } from './bench/measurement.ts';
 import { awaitTotal, BENCHED } from './bench/totals.ts';
-import { FilledTarget } from './filled-target.ts';
-import { Client, forEach, upTo } from './lab/client.ts';
+import { FilledTarget, type Listed, SEARCHES } from './filled-target.ts';
+import { Client, forEach, tokenFor, upTo, waitUntil } from './lab/client.ts';
 import { type Mode, withHubbub } from './lab/installation.ts';
 import { machine, median, printTable, timed, whole } from './lab/report.ts';
 
@@ -67,6 +67,38 @@ async function compareCosts(client: Client, targets: FilledTarget[], { rounds, s
   printTable(['Median ms', ...targets.map(({ size }) => `${whole(size)} comments`), 'Ratio'], rows);
 }
 
+/** The search table may trail the lists. It counts the comments that it has. */
+function awaitSearchable(client: Client, target: FilledTarget): Promise<void> {
+  const token = tokenFor('moderator', { roles: ['moderator'] });
+  async function isCaughtUp() {
+    const { items } = await client.call<{ items: { total: number }[] }>('GET', '/v1/moderation/stats/targets', {
+      token,
+    });
+    return items[0]?.total === target.commentCount;
+  }
+  return waitUntil('every comment can be searched', isCaughtUp, 1_800_000);
+}
+
+/** One reader's first page, under the big target and across all. */
+async function timeSearches(client: Client, { rounds, seconds }: BigTargetOptions): Promise<void> {
+  const search = (q: string, scope: string) =>
+    client.call<Listed>('GET', `/v1/comments/search?q=${encodeURIComponent(q)}${scope}`);
+  const rows: string[][] = [];
+  for (const [name, q] of SEARCHES) {
+    const row = [name];
+    for (const scope of ['&target=big', '']) {
+      const samples: number[] = [];
+      for (const _ of upTo(rounds * seconds)) samples.push(await timed(() => search(q, scope)));
+      row.push(
+        `${median(samples).toFixed(1)}, ${Math.max(...samples).toFixed(1)}`,
+        `${(await search(q, scope)).items.length}`,
+      );
+    }
+    rows.push(row);
+  }
+  printTable(['Search for', 'In the target: median, longest ms', 'Found', 'Across targets', 'Found'], rows);
+}
+
 export async function bigTarget(options: BigTargetOptions): Promise<void> {
   if (options.comments < 3000) throw new Error('Use at least 3,000 comments, so that the small target fills a page.');
   console.log(machine());
@@ -78,6 +110,8 @@ export async function bigTarget(options: BigTargetOptions): Promise<void> {
       await small.fill();
       await big.fill();
       await compareCosts(client, [small, big], options);
+      await awaitSearchable(client, big);
+      await timeSearches(client, options);
       printMeasurements(await measureHotPage(hubbub, client, big, options));
       await awaitTotal(client, 'likes', small.likeCount + big.likeCount);
     } finally {

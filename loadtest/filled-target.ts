@@ -8,6 +8,17 @@ const CONCURRENCY = 256;
 const service = tokenFor('backend', { roles: ['service'], exp: Math.floor(Date.now() / 1000) + 86_400 });
 const TEXT = 'I have watched this five times and the ending still gets me, number';
 
+/** What a search is timed for, and which comments have it. The last is common, but in none of the newer half. */
+export const SEARCHES: [name: string, q: string, isIn: (index: number, size: number) => boolean][] = [
+  ['a word in every comment', 'ending', () => true],
+  ['a word in 1 of 100', 'soundtrack', (index) => index % 100 === 0],
+  ['a word in 1 of 250', 'subtitles', (index) => index % 250 === 1],
+  ['a rare word', 'zeppelin', (index, size) => index % Math.ceil(size / 5) === 2],
+  ['a common Chinese phrase', '这个视频我看过', (index) => index % 10 === 0],
+  ['a rare Chinese word of common letters', '频看', (index, size) => index % Math.ceil(size / 5) === 3],
+  ['a word that was once common', 'premiere', (index, size) => index < size / 2],
+];
+
 export interface Listed {
   items: { id: string; likeCount: number }[];
   nextCursor: string | null;
@@ -20,10 +31,10 @@ export class FilledTarget {
   busyRootId = '';
   /** Sent or planned so far. */
   likeCount = 0;
+  commentCount = 0;
   readonly #client: Client;
   readonly #rootIds: string[] = [];
   #userCount = 0;
-  #commentCount = 0;
 
   constructor(client: Client, name: string, size: number) {
     this.#client = client;
@@ -79,8 +90,8 @@ export class FilledTarget {
   drain(): Promise<void> {
     const path = this.path.replace(/\/comments$/, '');
     const isCounted = async () =>
-      (await this.#client.call<{ commentCount: number }>('GET', path)).commentCount === this.#commentCount;
-    return waitUntil(`${path} has ${this.#commentCount} comments`, isCounted, 1_800_000);
+      (await this.#client.call<{ commentCount: number }>('GET', path)).commentCount === this.commentCount;
+    return waitUntil(`${path} has ${this.commentCount} comments`, isCounted, 1_800_000);
   }
 
   /** Walks the hot order to its end, checks that it has every root once, and gives the path of the last 20. */
@@ -104,7 +115,9 @@ export class FilledTarget {
   }
 
   #newComment(fields: object): object {
-    return { text: `${TEXT} ${this.#commentCount++}`, ...fields };
+    const index = this.commentCount++;
+    const words = SEARCHES.slice(1).flatMap(([, q, isIn]) => (isIn(index, this.size) ? [q] : []));
+    return { text: [TEXT, index, ...words].join(' '), ...fields };
   }
 
   async #post(fields: object, waits = false): Promise<string> {

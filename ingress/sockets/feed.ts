@@ -74,7 +74,9 @@ export class Feed {
   }
 
   #hear(version: number, frame?: Frame): void {
-    if (frame && this.#hinted.size < MAX_HINTED_FRAMES) this.#hinted.set(frame.previous, frame);
+    // One that comes after its push is not kept, or it would be replayed without the rule's `restore`.
+    if (frame && this.#hinted.size < MAX_HINTED_FRAMES && this.#isAwaited(frame))
+      this.#hinted.set(frame.previous, frame);
     // Only hints carry traces, and a recheck may have found this frame first.
     if (frame) this.#trace(frame);
     if (version === WENT_BACK) {
@@ -83,6 +85,11 @@ export class Feed {
     } else if (version <= this.#latestVersion) return;
     this.#latestVersion = version;
     this.#pump.wake();
+  }
+
+  #isAwaited({ version }: Frame): boolean {
+    for (const cursor of this.#cursors.values()) if (cursor < version) return true;
+    return false;
   }
 
   async #framesBetween(after: number, upTo: number): Promise<Frame[] | undefined> {

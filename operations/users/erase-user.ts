@@ -3,11 +3,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../api/app.ts';
 import type { Clock } from '../../platform/clock.ts';
-import { barrier, ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
-import { detach, encode } from '../../protocol/codec.ts';
+import { ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId, newEnvelopeId } from '../../protocol/ids.ts';
-import { partitionOf } from '../../protocol/partitioner.ts';
 import { hasChangesUpTo } from '../../store/changes.ts';
 import { deleteChannels } from '../../store/channel-versions.ts';
 import { listCopies } from '../../store/copies.ts';
@@ -19,7 +17,8 @@ import { finishErasure, noteErasure, ownActorsWrite } from '../../store/erasures
 import { dropHistory } from '../../store/frames.ts';
 import { packHints, publishHints } from '../../store/hints.ts';
 import { findLastMail, posting } from '../../store/mail.ts';
-import { blankOutcomes, loadOutcomes } from '../../store/outcomes.ts';
+import { appendMark, hasReached } from '../../store/marks.ts';
+import { blankOutcomes } from '../../store/outcomes.ts';
 import { loadHeads, loadPositions } from '../../store/partitions.ts';
 import { dropDriftSamples } from '../../store/projection-reports.ts';
 import { resampleTables } from '../../store/statistics.ts';
@@ -60,23 +59,9 @@ async function until({ signal }: Run, holds: () => Promise<boolean>): Promise<vo
 /** Sends a barrier through every partition, and waits until all that was accepted before it has been taken up. */
 async function drainLog(run: Run): Promise<void> {
   const { db, log } = run.backends;
-  const keys = new Map<number, string>();
-  for (let key = 0; keys.size < log.partitionCount; key++)
-    keys.set(partitionOf(`${key}`, log.partitionCount), `${key}`);
-  const id = childEnvelopeId(run.erasure.id, 'barrier');
-  const envelope = {
-    v: ENVELOPE_VERSION,
-    id,
-    actor: barrier.name,
-    message: 'pass',
-    payload: {},
-    acceptedAt: run.clock(),
-  };
-  await log.append(
-    [...keys].map(([partition, key]) => ({ partition, key, value: detach(encode({ ...envelope, key })) })),
-  );
-  const places = [...keys.keys()].map((partition) => ({ partition, envelopeId: id }));
-  await until(run, async () => (await loadOutcomes(db, places)).every(Boolean));
+  const mark = { id: childEnvelopeId(run.erasure.id, 'barrier'), acceptedAt: run.clock() };
+  await appendMark(log, mark);
+  await until(run, () => hasReached(db, mark));
 }
 
 /** Gives whether, at one moment, nothing that the user caused was left to run. */

@@ -1,10 +1,12 @@
 // The engine's own messages for erasing a user. No envelope can name one that starts with $, so none can be forged.
+
 import { Type } from 'typebox';
 import type { ActorContext } from '../../api/actor-context.ts';
 import type { MessageType } from '../../api/actor-type.ts';
 import { defineActor, type Handler, type RunnableActor } from '../../api/define-actor.ts';
 import type { UserData } from '../../api/define-user-data.ts';
 import { STATE } from '../../store/entries.ts';
+import { MARK_ACTOR } from '../../store/marks.ts';
 
 /** Runs the features' `erase` on one entry. */
 export const ERASE = '$erase';
@@ -19,7 +21,7 @@ export interface ErasePayload {
 
 /** Once its message has an outcome, so has everything before it in that partition's log. */
 export const barrier = defineActor({
-  name: 'hubbub-barrier',
+  name: MARK_ACTOR,
   messages: { pass: { schema: Type.Object({}), handle() {} } },
 });
 

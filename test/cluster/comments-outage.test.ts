@@ -65,17 +65,32 @@ test("a reply that is accepted without Postgres applies, though its parent waits
   );
 });
 
+async function lock(statement: string) {
+  const locker = new pg.Client(hubbub.env.DATABASE_URL);
+  await locker.connect();
+  onTestFinished(() => locker.end());
+  await locker.query(`begin; ${statement}`);
+  return locker;
+}
+
+test('a bulk removal waits for the search table, and so misses nothing that was posted before it', async () => {
+  const [target, as] = [unique(), unique()];
+  const locker = await lock('lock table hubbub_app.comment_search in exclusive mode');
+  await api.post(target, 'spam', { as });
+  await api.counted(target, 1);
+  await api.apply('POST', '/v1/moderation/removals', { token: moderator, body: { authorId: as } });
+  await locker.query('select pg_sleep(2.5); commit');
+  await api.counted(target, 0);
+});
+
 test('while the database stalls, nothing that needs it is let through or refused', async () => {
   const [open, club] = [unique(), unique()];
   const [root, inside] = [await api.post(open), await api.post(club, 'inside', { as: 'member' })];
   await api.apply('PUT', '/v1/users/pest/block', { as: 'ann' });
   await api.setTarget(club, { state: 'restricted', ownerId: 'owner' });
   const write = (as, method, path, body?) => hubbub.first.request(method, path, { as, body });
-  const locker = new pg.Client(hubbub.env.DATABASE_URL);
-  await locker.connect();
-  onTestFinished(() => locker.end());
 
-  await locker.query('begin; lock table hubbub.entries');
+  const locker = await lock('lock table hubbub.entries');
   const [reply, ...others] = await Promise.all([
     write('pest', 'POST', `${targetPath(open)}/comments`, { text: 'reply', parentId: root }),
     write('member', 'PATCH', `/v1/comments/${inside}`, { text: 'no longer a member' }),

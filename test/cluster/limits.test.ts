@@ -53,7 +53,7 @@ test('Redis counts as a node alone does, by the time that has passed and whateve
   // Redis itself expires the keys of retries, so here they last for the whole test.
   const rates = limitOf('rates', 'Writes', { perSecond: 2, perMinute: 5, perDay: 12 }, 1e12);
   const queue = { name: 'queue', windows: [{ most: 2, lengthMs: 60_000 }] };
-  for (const node of cluster) await take(node, []);
+  for (const node of cluster) await take(node, [{ limit: rates, key: 'first' }]);
 
   const step = fc.record({
     afterMs: fc.constantFrom(0, 0, 0, 400, 1000, 25_000, 40_000_000),
