@@ -93,7 +93,7 @@ test('a forged cursor, on every list', async () => {
   await fillLists();
   const unpaged = [];
   for (const { pattern } of operations.filter(({ query }) => query.some(({ name }) => name === 'cursor'))) {
-    const path = `${site.pathOf(pattern)}?limit=1`;
+    const path = `${site.pathOf(pattern)}?limit=1${pattern.endsWith('/search') ? '&q=stranger' : ''}`;
     const { nextCursor } = (await expectAnswer('GET', path)).body;
     if (!nextCursor) unpaged.push(pattern);
     const place = Buffer.from(nextCursor ?? '', 'base64url').toString();

@@ -37,5 +37,11 @@ export async function checkStored(hubbub: Hubbub, service: { open(): void }, rel
   for (const eventId of eventIds) {
     await eventually(async () => expect((await readAsStaff(hubbub, `/v1/events/${eventId}`)).status).toBe('applied'));
   }
+  // Both were stored under an earlier way of splitting text.
+  const { id, text } = answers['/v1/moderation/comments'].items.find(({ status }) => status === 'visible');
+  const found = await readAsStaff(hubbub, `/v1/comments/search?q=${encodeURIComponent(text)}`);
+  expect(found.items).toContainEqual(expect.objectContaining({ id }));
+  const spam = await hubbub.first.request('POST', '/v1/targets/t/comments', { as: 'bob', body: { text: 'SPAM' } });
+  expect(spam.body.code).toBe('blocked_word');
   await checkWorkshop(hubbub, service);
 }

@@ -2,6 +2,7 @@
 import { compile, type FormatCallback } from 'html-to-text';
 import { findLinks, safeUrl } from '../../common/index.ts';
 
+const MAX_LINK_LENGTH = 8192;
 // Noncharacters, which mark each link until the text around it is known.
 const [OPEN, MIDDLE, CLOSE] = ['\ufdd0', '\ufdd1', '\ufdd2'];
 const MARKS = /[\ufdd0-\ufdd2]/g;
@@ -39,12 +40,12 @@ const escaped = (sign: string) =>
 
 /** The same address, with whatever would end a link early percent-encoded. */
 function spelledWhole(href: string): string {
-  if (isFoundWhole(href)) return href;
+  if (href.length > MAX_LINK_LENGTH || isFoundWhole(href)) return href;
   const url = safeUrl(href) as string;
   return isFoundWhole(url) ? url : url.replace(/[()[\]{}'!*]|[.,;:]$|(?<=\.)\./g, escaped).replace(/[?#&]+$/, '');
 }
 
-const bare = (address: string) => address.trim().replace(/^(https?:\/\/)?(www\.)?|(\.{3}|…|\/)$/gi, '');
+const bare = (address: string) => address.trim().replace(/^(https?:\/\/)?(www\.)?|\/$/gi, '');
 
 function linkText(label: string, href: string, before: string, after: string): string {
   if (!safeUrl(href)) {
@@ -53,10 +54,10 @@ function linkText(label: string, href: string, before: string, after: string): s
   }
   const address = spelledWhole(href);
   // A label that is the address, or the address cut short, says nothing more.
-  const isCut = /^\S*[./]\S*(\.{3}|…)\S*$/.test(label.trim());
-  const isAddress = isCut
-    ? bare(href).startsWith(bare(label.split(/\.{3}|…/)[0] as string))
-    : bare(label) === bare(href);
+  const [start = '', rest] = bare(label).split(/\.{3}|…/);
+  const isCut = rest !== undefined && /[./]/.test(start) && !/\s/.test(label.trim());
+  const isAddress = isCut ? bare(href).startsWith(start) : bare(label) === bare(href);
+  // Another address in the label must not become a link. One in brackets is that of a picture.
   if (label.trim() && !isAddress)
     return `${label.replace(/\bhttps?:\/\//gi, (scheme, at) => (label[at - 1] === '(' ? scheme : ''))} (${address})`;
   return (isFoundWhole(address, before) ? '' : ' ') + address + (isFoundWhole(address, '', after) ? '' : ' ');
