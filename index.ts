@@ -1,7 +1,7 @@
 // The public API. Hubbub's own features use nothing else.
 export { type Static, type TSchema, Type } from 'typebox';
-export type { ActorContext, Entries, Recipient } from './api/actor-context.ts';
-export type { Addressed } from './api/actor-type.ts';
+export type { ActorContext, Entries, Recipient, ScanOptions, Schedule } from './api/actor-context.ts';
+export type { Addressed, Senders } from './api/actor-type.ts';
 export { type Actor, collection, defineActor } from './api/define-actor.ts';
 export { type ConsumedRecord, type Consumer, defineConsumer } from './api/define-consumer.ts';
 export {
@@ -50,7 +50,7 @@ export { Problem, problem } from './protocol/errors.ts';
 export { rootIdOf } from './protocol/ids.ts';
 export { findFault, keyProblem } from './protocol/plain-data.ts';
 export type { ChannelEvent } from './store/channels.ts';
-export type { EffectFailure } from './store/delivery.ts';
+export type { EffectFailure, SendFailure } from './store/delivery.ts';
 export { readSource, type Source } from './store/entries.ts';
 export { hasReached, type Mark } from './store/marks.ts';
 export type { Page, View } from './store/view.ts';

@@ -14,9 +14,47 @@ export type ValueOf<Of> = Of extends Source<infer Value> ? Value : never;
 export type InputOf<Of> = Of extends Effect<infer Input, unknown> ? Input : never;
 export type ResultOf<Of> = Of extends Effect<never, infer Result> ? Result : never;
 
+/** What the schema under this name describes, or unknown if there is none. */
+export type Described<Given, Name> = Name extends keyof Given
+  ? Given[Name] extends TSchema
+    ? Static<Given[Name]>
+    : unknown
+  : unknown;
+
+/** By the name of an answer: the payload of the sends that it is for, and their result. */
+export type Answers = Record<string, { payload: unknown; result: unknown }>;
+type Fitting<Awaited extends Answers, Sent> = {
+  [Name in keyof Awaited]: Sent extends Awaited[Name] ? Name : never;
+}[keyof Awaited];
+
 /** Whatever takes these messages. */
-export interface Recipient<Messages extends Schemas> {
+export interface Recipient<Messages extends Schemas, Results = unknown> {
   readonly schemas: Messages;
+  /** The schemas of the replies, for the messages that have one. */
+  readonly results?: Results;
+}
+
+/** Keys are ordered by their bytes in UTF-8. An entry must meet every bound that is given. */
+export interface ScanOptions {
+  /** The lowest key, also in reverse. */
+  from?: string;
+  /** Only keys below this one, also in reverse. */
+  to?: string;
+  prefix?: string;
+  /** The last key of the page before. */
+  after?: string;
+  reverse?: boolean;
+  /** 100 by default, and at most 1,000. */
+  limit?: number;
+}
+
+export interface Schedule {
+  /** Five fields, or six with the seconds first. */
+  cron: string;
+  /** An IANA name, such as `Europe/Berlin`. UTC by default. */
+  timeZone?: string;
+  /** After an outage it fires for each time that was missed, and not only for the first. */
+  catchUp?: boolean;
 }
 
 /** A keyed collection. `get` gives a copy, so a change to it counts only after `set`. */
@@ -25,6 +63,8 @@ export interface Entries<Value> {
   has(key: string): boolean;
   set(key: string, value: Value): void;
   delete(key: string): void;
+  /** In the order of the keys, with all that has been set and deleted so far. */
+  scan(options?: ScanOptions): { key: string; value: Value }[];
 }
 
 /**
@@ -36,6 +76,8 @@ export interface ActorContext<
   Kept extends Collections = Collections,
   Messages extends Schemas = Schemas,
   Calls extends Effects = Effects,
+  Awaited extends Answers = Record<never, never>,
+  Result = unknown,
 > {
   readonly key: string;
   /** Change it in place, or assign a new value. */
@@ -53,9 +95,9 @@ export interface ActorContext<
 
   /** 32 hex digits, the same each time this message runs. */
   newId(): string;
-  /** Sets the outcome's result. */
-  reply(result: unknown): void;
-  /** Ends the turn, discards all that it did, and gives the outcome `rejected`. Any message but an event becomes a dead letter. */
+  /** Sets the result of the outcome, or of the sender's answer. */
+  reply(result: Result): void;
+  /** Ends the turn, discards all that it did, and gives the outcome `rejected`. If nobody is told of that, the message is a dead letter. */
   reject(code: string, message: string): never;
   publish(channel: string, event: ChannelEvent): void;
   /**
@@ -63,11 +105,15 @@ export interface ActorContext<
    * While the event waits, the erasure of `userId` removes it. By default that is whoever caused this turn.
    */
   emit(channel: string, event: ChannelEvent, userId?: string): void;
-  send<Theirs extends Schemas, Name extends keyof Theirs & string>(
-    actor: Recipient<Theirs>,
+  send<Theirs extends Schemas, Results, Name extends keyof Theirs & string>(
+    actor: Recipient<Theirs, Results>,
     key: string,
     message: Name,
     payload: NoInfer<Static<Theirs[Name]>>,
+    /** Names one of this actor's `answers`, which then gets the reply or the rejection as a later turn. */
+    options?: NoInfer<{
+      answer: Fitting<Awaited, { payload: Static<Theirs[Name]>; result: Described<Results, Name> }>;
+    }>,
   ): void;
   /** Delivers the message to this actor at that time. Setting a name again moves its timer. */
   setTimer<Name extends keyof Messages & string>(
@@ -79,6 +125,14 @@ export interface ActorContext<
     options?: { waitsForConsumers?: boolean },
   ): void;
   cancelTimer(name: string): void;
+  /** Delivers the message to this actor at each time of the schedule. The same schedule again leaves the next time as it is. */
+  repeat<Name extends keyof Messages & string>(
+    name: string,
+    schedule: Schedule,
+    message: Name,
+    payload: Static<Messages[Name]>,
+  ): void;
+  cancelRepeat(name: string): void;
   /** Runs the effect after the commit. With `hold`, later messages wait until it has ended. */
   start<Name extends keyof Calls & string>(
     effect: Name,

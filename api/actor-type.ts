@@ -9,6 +9,9 @@ export type Senders = 'user' | readonly Role[] | ((caller: Caller, actorKey: str
 export interface MessageType {
   schema: TSchema;
   check: SchemaCheck;
+  /** Of what the handler must reply. */
+  result?: TSchema;
+  checkResult?: SchemaCheck;
   allow?: Senders;
   summary?: string;
   interrupt: boolean;

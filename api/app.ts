@@ -162,7 +162,7 @@ export function assembleApp(config: Config): App {
     metrics: [
       ...byName(
         'Metric',
-        all((feature) => feature.metrics),
+        [...all((feature) => feature.metrics), ...[...actors.values()].flatMap((actor) => actor.metrics)],
         nameOf,
       ).values(),
     ],

@@ -27,7 +27,7 @@ export function outcomeRoute(findOutcome: FindOutcome, ids: Ids): Route {
 export function actorRoutes(actors: Iterable<ActorType>): Route[] {
   const params = Type.Object({ key: Key(MAX_KEY_BYTES, "The actor's key.") });
   return [...actors].flatMap((actor) =>
-    [...actor.messages].flatMap(([message, { allow, schema, summary }]) => {
+    [...actor.messages].flatMap(([message, { allow, schema, result, summary }]) => {
       if (!allow) return [];
       return defineWrite({
         method: 'POST',
@@ -36,6 +36,7 @@ export function actorRoutes(actors: Iterable<ActorType>): Route[] {
         allow: typeof allow === 'function' ? 'user' : allow,
         params,
         body: schema,
+        result,
         event({ params: { key }, body, caller }) {
           if (typeof allow === 'function' && allow(caller, key) !== true) {
             throw problem('forbidden', `This caller may not send "${message}" to that ${actor.name}.`);

@@ -6,7 +6,7 @@ import type { Database, Sql, Statement } from '../platform/database/database.ts'
 import { decode, encode, packedRun } from '../protocol/codec.ts';
 import { traceIdOf } from '../protocol/traceparent.ts';
 import type { Delivery, Failure } from './delivery.ts';
-import { decodeEvent } from './delivery.ts';
+import { answerOf, decodeEvent } from './delivery.ts';
 import { splitName } from './entries.ts';
 import { posting } from './mail.ts';
 
@@ -165,11 +165,25 @@ export const deleteRawLettersOf = (sql: Sql, userId: string) =>
     packedRun('id', userId),
   ]);
 
-export function discardSome(db: Database, filter: DeadLetterFilter): Promise<Step> {
-  return db.transaction(async (tx) => {
+/** What the sender must still be told when a send, or the answer to one, is discarded. */
+function lastWordOn(delivery: Delivery, now: number): Delivery[] {
+  if (delivery.kind === 'answer') return [{ ...delivery, payload: null, isOrphan: true }];
+  return answerOf(delivery, { failure: { code: 'discarded', message: 'Its dead letter was discarded.' } }, now);
+}
+
+/** Names the partitions that get mail. */
+export function discardSome(db: Database, filter: DeadLetterFilter, posted: Pick<Redriving, 'partitionCount' | 'now'>) {
+  return db.transaction(async (tx): Promise<Step & { partitions: number[] }> => {
     const { ids, rest } = await claim(tx, filter);
+    const rows = await tx.query<{ delivery: Buffer | null }>(
+      'select delivery from hubbub.dead_letters where id = any($1::bigint[]) order by id',
+      [ids],
+    );
+    const answers = rows.flatMap(({ delivery }) => (delivery ? lastWordOn(decode(delivery), posted.now) : []));
+    const mail = posting(answers, posted.partitionCount);
     await deleteDeadLetters(tx, ids);
-    return { count: ids.length, keptCount: 0, rest };
+    await runAll(tx, mail.statements);
+    return { count: ids.length, keptCount: 0, rest, partitions: mail.partitions };
   });
 }
 

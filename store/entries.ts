@@ -8,6 +8,9 @@ import { decode, encode } from '../protocol/codec.ts';
 export const STATE = '$state';
 /** The engine's note on why an actor's messages must wait. */
 export const CONTROL = '$control';
+/** The engine's own collections, which go with their actor: the answers that it awaits, and its repeating timers. */
+export const AWAITED = '_awaited';
+export const REPEATS = '_repeats';
 
 /** One actor type's state, or one of its collections: what projections follow and routes read. */
 export interface Source<Value = unknown> {

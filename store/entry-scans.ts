@@ -1,6 +1,8 @@
 // hubbub.entries, read in the order of their names.
 
 import type { Sql, Transaction } from '../platform/database/database.ts';
+import { prepared } from '../platform/database/prepared.ts';
+import { groupBy } from '../platform/maps.ts';
 import { packedRun } from '../protocol/codec.ts';
 import type { EntryAddress, Source } from './entries.ts';
 import { actorRange } from './entries.ts';
@@ -37,7 +39,7 @@ export interface EntryRange {
 
 /** For each of the actors, its first entries in the range. */
 export function listEntries(sql: Sql, actors: readonly string[], { after = '', collection, limit }: EntryRange) {
-  // Collections start with a letter, and the engine's own entries with "$".
+  // Collections start with a letter, and those that the engine keeps for the actor with "_". Its state has a "$".
   const [low, high] = collection ? actorRange(collection) : ['A', '{'];
   return sql.query<StoredEntry>(
     `select page.* from unnest($1::text[]) as wanted(actor), lateral (
@@ -116,3 +118,43 @@ export async function estimateEntries(sql: Sql, sources: readonly Source[]): Pro
 
 /** After a bulk load, so that the first plans fit. */
 export const analyseEntries = (tx: Transaction): Promise<void> => tx.script('analyze hubbub.entries');
+
+/** From `low` up to, but without, `high`. */
+export interface WantedRange {
+  actor: string;
+  low: string;
+  high: string;
+  reverse: boolean;
+  limit: number;
+}
+
+export interface LoadedRange {
+  /** In the direction asked for. Unless the range is empty, there is at least one. */
+  entries: { entry: string; value: Buffer }[];
+  isWhole: boolean;
+}
+
+const rangeRows = (direction: 'asc' | 'desc') => `
+  select place::int, entry, value, number::int, total::int from wanted, lateral (
+    select *, count(*) over () as total, row_number() over in_order as number,
+      sum(octet_length(value)) over in_order - octet_length(value) as bytes_before
+    from (select entry, value from hubbub.entries where actor = wanted.actor and entry >= low and entry < high
+      order by entry ${direction} limit row_limit) page
+    window in_order as (order by entry ${direction})) numbered
+  where is_reversed = ${direction === 'desc'} and bytes_before < $6`;
+
+/** The first entries of each range, up to its limit or until they pass so many bytes. */
+export async function loadRanges(sql: Sql, ranges: readonly WantedRange[], maxBytes: number): Promise<LoadedRange[]> {
+  const fields = ['actor', 'low', 'high', 'reverse', 'limit'] as const;
+  const rows = await sql.query<Pick<StoredEntry, 'entry' | 'value'> & Record<'place' | 'number' | 'total', number>>(
+    prepared(`with wanted as (select * from unnest($1::text[], $2::text[], $3::text[], $4::boolean[], $5::int[])
+       with ordinality as given(actor, low, high, is_reversed, row_limit, place))
+     ${rangeRows('asc')} union all ${rangeRows('desc')}`),
+    [...fields.map((field) => ranges.map((range) => range[field])), maxBytes],
+  );
+  const byPlace = groupBy(rows, (row) => row.place);
+  return ranges.map(({ limit }, index) => {
+    const entries = (byPlace.get(index + 1) ?? []).sort((a, b) => a.number - b.number);
+    return { entries, isWhole: entries.length < limit && entries.length === (entries[0]?.total ?? 0) };
+  });
+}

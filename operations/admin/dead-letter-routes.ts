@@ -176,6 +176,10 @@ export function deadLetterRoutes(app: App): Route[] {
       publishHints(node.bus, packHints({ mail: step.partitions }));
       return step;
     }),
-    stepRoute('discard', 'Delete some dead letters for good', (node, filter) => discardSome(node.db, filter)),
+    stepRoute('discard', 'Delete some dead letters for good', async (node, filter) => {
+      const step = await discardSome(node.db, filter, { partitionCount: app.config.partitions, now: node.clock() });
+      publishHints(node.bus, packHints({ mail: step.partitions }));
+      return step;
+    }),
   ];
 }

@@ -20,6 +20,7 @@ import { findMentions } from '../../store/user-traces.ts';
 
 function concerns({ id, userId, actors }: Erasure, delivery: Delivery): boolean {
   if (delivery.causedBy === id || delivery.message === ERASED) return false;
+  if (delivery.answerTo && actors.includes(actorName(delivery.answerTo.actor, delivery.answerTo.key))) return true;
   return (
     (delivery.caller?.id ?? delivery.causedBy) === userId || actors.includes(actorName(delivery.actor, delivery.key))
   );

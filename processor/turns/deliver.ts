@@ -4,8 +4,10 @@ import { DEFAULT_PARKED_LIMIT } from '../../api/define-actor.ts';
 import type { Item, ResultPayload } from '../../store/delivery.ts';
 import { STATE } from '../../store/entries.ts';
 import { BatchTooHeavy } from '../commits/batch-budget.ts';
+import { isAwaited, stopAwaiting } from './answers.ts';
 import { changeControl, readControl } from './control.ts';
 import type { Draft } from './draft.ts';
+import { ERASED } from './erasure-messages.ts';
 import { handle } from './handle.ts';
 import {
   cancelTimer,
@@ -17,6 +19,7 @@ import {
   resume,
   STUCK,
 } from './lifecycle.ts';
+import { fireRepeat, isRepeating } from './repeats.ts';
 import type { Surroundings } from './surroundings.ts';
 
 function wait(item: Item, draft: Draft, isUrgent: boolean, parkedLimit: number): void {
@@ -41,6 +44,7 @@ export function deliver(item: Item, draft: Draft, around: Surroundings): void {
   if (kind === 'effect' || kind === 'webhook')
     return draft.intend((plan) => plan.startEffect(item.partition, delivery));
   if (kind === 'sink') return draft.intend((plan) => plan.sinkEvents.push(delivery));
+  if (kind === 'answer' && delivery.isOrphan) return stopAwaiting(draft, delivery);
   if (delivery.isOrphan || (timer && isTimerOutdated(draft, timer.name))) return;
 
   const actor = around.actors.get(delivery.actor);
@@ -49,7 +53,9 @@ export function deliver(item: Item, draft: Draft, around: Surroundings): void {
 
   const needsNewerCode = Math.max(delivery.actorVersion ?? 0, draft.read(STATE)?.version ?? 0) > (actor?.version ?? 0);
   const isUrgent =
-    kind === 'result' || (kind !== 'expire' && actor?.messages.get(delivery.message)?.interrupt === true);
+    kind === 'result' ||
+    kind === 'answer' ||
+    (kind !== 'expire' && actor?.messages.get(delivery.message)?.interrupt === true);
   const isBehindOthers =
     item.from === 'parked'
       ? draft.isNoted(STUCK)
@@ -65,5 +71,8 @@ export function deliver(item: Item, draft: Draft, around: Surroundings): void {
   if (timer) cancelTimer(draft, timer.name);
   if (kind === 'expire') return expire(draft, item, actor?.expireAfterMs, around.now);
   if (kind === 'result') release(draft, item, (delivery.payload as ResultPayload).effectId);
-  handle(actor, item, draft, around);
+  if (kind === 'answer' && (delivery.message === ERASED || !isAwaited(draft, delivery)))
+    return stopAwaiting(draft, delivery);
+  const due = timer && isRepeating(timer.name) ? fireRepeat(draft, item, timer.name, around.now) : item;
+  if (due) handle(actor, due, draft, around);
 }

@@ -3,6 +3,8 @@ import type { Item } from '../../store/delivery.ts';
 import type { CommitPlan } from '../commits/commit-plan.ts';
 import type { Cell, EntryCache } from '../commits/entry-cache.ts';
 import { cellFrom } from '../commits/entry-cache.ts';
+import type { Scans } from './scans.ts';
+
 /** One entry during a batch. Null is absent. */
 export interface Slot {
   readonly entry: string;
@@ -32,6 +34,8 @@ export class Draft {
   readonly slots = new Map<string, Slot>();
   readonly intents: ((plan: CommitPlan) => void)[] = [];
   guesses: { slot: Slot; turnStart: Mark }[] = [];
+  /** Only once a turn has scanned. */
+  scans: Scans | undefined;
   readonly #cache: EntryCache;
   readonly #undo: { slot: Slot; before: Cell | null }[] = [];
   #notes: Map<string, Slot> | undefined;
@@ -40,6 +44,10 @@ export class Draft {
   constructor(actor: string, cache: EntryCache) {
     this.actor = actor;
     this.#cache = cache;
+  }
+
+  get turnStart(): Mark {
+    return this.#turnStart as Mark;
   }
 
   /** Gives the item whose turn it is. */
@@ -57,10 +65,9 @@ export class Draft {
     this.#change(this.#slotOf(entry), cell);
   }
 
-  /** Deletes an entry whose stored value was just loaded some other way. */
-  purge(entry: string, stored: Cell): void {
+  /** Takes an entry whose stored value was just loaded some other way. */
+  learn(entry: string, stored: Cell): void {
     if (!this.slots.has(entry)) this.slots.set(entry, { entry, stored, current: stored, isCached: false });
-    this.write(entry, null);
   }
 
   /** Leaves a mark for this actor's later turns in the same batch. It is never stored. */
@@ -116,7 +123,7 @@ export class Draft {
     const cached = this.#cache.get(this.actor, entry);
     slot = { entry, stored: cached ?? null, current: cached ?? null, isCached: cached !== undefined };
     this.slots.set(entry, slot);
-    if (!slot.isCached) this.guesses.push({ slot, turnStart: this.#turnStart as Mark });
+    if (!slot.isCached) this.guesses.push({ slot, turnStart: this.turnStart });
     return slot;
   }
 

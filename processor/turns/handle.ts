@@ -8,7 +8,9 @@ import { childTraceparent } from '../../platform/telemetry/spans.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
 import { copyPlain } from '../../protocol/plain-data.ts';
 import { isSampled } from '../../protocol/traceparent.ts';
-import type { Delivery, Failure, Item, ResultPayload } from '../../store/delivery.ts';
+import type { AnswerPayload, Delivery, Failure, Item, ResultPayload } from '../../store/delivery.ts';
+import { answerOf } from '../../store/delivery.ts';
+import { stopAwaiting } from './answers.ts';
 import type { Draft } from './draft.ts';
 import { ERASED } from './erasure-messages.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -17,6 +19,13 @@ import { TurnContext } from './turn-context.ts';
 function findMismatch(actor: RunnableActor, { kind, message, payload }: Delivery): Failure | undefined {
   const unknown = (): Failure => ({ code: 'unknown_message', message: `"${actor.name}" takes no "${message}".` });
   if (kind === 'result') return actor.effects.has(message) ? undefined : unknown();
+  if (kind === 'answer') {
+    const answer = actor.answers.get(message);
+    if (!answer) return unknown();
+    const { value, failure } = payload as AnswerPayload;
+    const fault = failure ? undefined : answer.checkResult?.(value);
+    return fault && { code: 'invalid_payload', message: `result${fault.path} ${fault.problem}.` };
+  }
   const type = actor.messages.get(message);
   if (!type) return unknown();
   const fault = type.check(payload);
@@ -25,6 +34,11 @@ function findMismatch(actor: RunnableActor, { kind, message, payload }: Delivery
 
 // A handler may run again, and its message may become a dead letter, so it changes only a copy.
 function call(actor: RunnableActor, { kind, message, payload }: Delivery, context: TurnContext): unknown {
+  if (kind === 'answer') {
+    const { input, from, value, failure } = copyPlain(payload) as AnswerPayload;
+    const answer = actor.answers.get(message);
+    return failure ? answer?.failed?.(context, failure, input, from) : answer?.done?.(context, value, input, from);
+  }
   if (kind !== 'result') return actor.handlers.get(message)?.(context, copyPlain(payload));
   const { input, value, failure } = copyPlain(payload) as ResultPayload;
   const effect = actor.effects.get(message);
@@ -60,9 +74,10 @@ function run(
   }
   draft.goBackTo(start);
   if (thrown) return { code: 'handler_threw', message: String(thrown.message), stack: thrown.stack };
-  if (item.delivery.kind === 'event' || item.delivery.message === ERASED)
+  const { kind, message, answerTo } = item.delivery;
+  if (kind === 'event' || message === ERASED || answerTo?.handlesFailure)
     return { status: 'rejected', error: context.rejection };
-  // Nothing else has an outcome that would tell anyone.
+  // Nobody else would be told.
   return { code: 'rejected', message: `${context.rejection?.code}: ${context.rejection?.message}` };
 }
 
@@ -75,6 +90,13 @@ export function handle(actor: RunnableActor | undefined, item: Item, draft: Draf
       run(actor, item, draft, around, ownSpan ?? delivery.traceparent))
     : { code: 'unknown_message', message: `No actor is named "${delivery.actor}".` };
 
+  if (delivery.kind === 'answer' && 'status' in ending) stopAwaiting(draft, delivery);
+  // A send that became a dead letter has not ended. Its redrive or its discarding will answer.
+  if (delivery.answerTo && 'status' in ending) {
+    const send = { ...delivery, traceparent: ownSpan ?? delivery.traceparent };
+    const answer = answerOf(send, { value: ending.result, failure: ending.error }, around.now);
+    draft.intend((plan) => plan.mail.push(...answer));
+  }
   if (ownSpan) {
     const written = draft.written();
     draft.intend((plan) => plan.traces.add(item, ownSpan, ending, written));

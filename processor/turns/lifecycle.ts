@@ -67,7 +67,10 @@ export function expire(draft: Draft, item: Item, expireAfterMs: number | undefin
 /** Runs after the page of parked messages that it brought into the batch. */
 export function resume(draft: Draft, item: Item): void {
   if (item.purge) {
-    for (const { entry, value } of item.purge.entries) draft.purge(entry, cellFrom(value));
+    for (const { entry, value } of item.purge.entries) {
+      draft.learn(entry, cellFrom(value));
+      draft.write(entry, null);
+    }
     if (item.purge.isLast) changeControl(draft, () => ({ deleting: false }));
   }
   const { deleting, parkedCount, holds, hasDeferredTimers } = readControl(draft);

@@ -1,5 +1,3 @@
-// When each message's reads depend on the one before, looking far ahead would be quadratic.
-
 import type { Sql } from '../../platform/database/database.ts';
 import { getOrCreate } from '../../platform/maps.ts';
 import type { Item } from '../../store/delivery.ts';
@@ -8,8 +6,10 @@ import { actorName, loadEntries } from '../../store/entries.ts';
 import type { EntryCache } from '../commits/entry-cache.ts';
 import { deliver } from './deliver.ts';
 import { Draft } from './draft.ts';
+import { checkScans } from './scans.ts';
 import type { Surroundings } from './surroundings.ts';
 
+// When each message's reads depend on the one before, looking far ahead would be quadratic.
 const ROUNDS_AT_FULL_REACH = 6;
 const SHORT_REACH = 16;
 
@@ -46,6 +46,7 @@ export async function runTurns(sql: Sql, cache: EntryCache, items: readonly Item
       while (draft.doneCount < end) deliver(draft.beginTurn(), draft, around);
     }
     await checkGuesses(sql, unfinished);
+    around.load.weight += await checkScans(sql, unfinished);
     unfinished = unfinished.filter((draft) => draft.doneCount < draft.items.length);
   }
   return drafts;

@@ -1,8 +1,9 @@
-import type { ActorContext, Entries } from '../../api/actor-context.ts';
+import type { ActorContext, Entries, ScanOptions, Schedule } from '../../api/actor-context.ts';
 import type { ActorType } from '../../api/actor-type.ts';
 import { remedyFor } from '../../api/check-definition.ts';
 import type { RunnableActor } from '../../api/define-actor.ts';
 import { DefinitionError } from '../../platform/errors.ts';
+import type { SchemaCheck } from '../../platform/schema.ts';
 import type { Labels, Metric } from '../../platform/telemetry/measurements.ts';
 import { encode } from '../../protocol/codec.ts';
 import { type Caller, ENVELOPE_VERSION } from '../../protocol/envelope.ts';
@@ -11,15 +12,19 @@ import { copyPlain, findFault, keyProblem, leastSizeOf } from '../../protocol/pl
 import type { ChannelEvent } from '../../store/channels.ts';
 import type { Delivery, Item } from '../../store/delivery.ts';
 import type { Source } from '../../store/entries.ts';
-import { entryName, packEntry, STATE } from '../../store/entries.ts';
+import { entryName, packEntry, STATE, splitName } from '../../store/entries.ts';
 import type { SinkPayload } from '../../store/sink-events.ts';
 import { AFTER_CONSUMERS, EXPIRE_TIMER } from '../../store/timers.ts';
 import { MAX_BATCH_WEIGHT } from '../commits/batch-budget.ts';
 import type { Cell } from '../commits/entry-cache.ts';
 import { webhookBody } from '../effects/webhooks.ts';
+import { awaitAnswerTo } from './answers.ts';
 import { changeControl } from './control.ts';
 import type { Draft } from './draft.ts';
 import { cancelTimer, destroy, release, setTimer } from './lifecycle.ts';
+import { cancelRepeat, startRepeat } from './repeats.ts';
+import { readScan } from './scan-options.ts';
+import { Scans } from './scans.ts';
 import type { Surroundings } from './surroundings.ts';
 
 const MAX_VALUE_BYTES = 256 * 1024;
@@ -54,6 +59,7 @@ export class TurnContext implements ActorContext {
   #childCount = 0;
   #operationCount = 0;
   #producedBytes = 0;
+  #scannedBytes = 0;
   #needsToExist = false;
   #isDestroyed = false;
   #isClosed = false;
@@ -72,7 +78,9 @@ export class TurnContext implements ActorContext {
     let entries = TurnContext.#collections.get(this.#actor);
     if (!entries) {
       const sources = Object.entries(this.#actor.collections);
-      entries = Object.fromEntries(sources.map(([name, source]) => [name, TurnContext.#open(source)]));
+      entries = Object.fromEntries(
+        sources.map(([name, source]) => [name, TurnContext.#open(source, this.#actor.valueChecks.get(name))]),
+      );
       TurnContext.#collections.set(this.#actor, entries);
     }
     return entries;
@@ -150,7 +158,7 @@ export class TurnContext implements ActorContext {
     this.#tell(channel, event, userId);
   }
 
-  send(recipient: object, key: string, message: string, payload: unknown): void {
+  send(recipient: object, key: string, message: string, payload: unknown, options?: { answer: string }): void {
     this.#checkKey('an actor key', key);
     const actor = this.#around.actors.get((recipient as ActorType).name);
     if (!actor) {
@@ -160,6 +168,7 @@ export class TurnContext implements ActorContext {
       );
     }
     const delivery = this.#message('send', actor, key, message, payload);
+    if (options) this.#askForAnswer(delivery, options.answer);
     this.#draft.intend((plan) => plan.mail.push(delivery));
   }
 
@@ -183,6 +192,23 @@ export class TurnContext implements ActorContext {
   cancelTimer(name: string): void {
     this.#checkTimerName(name);
     cancelTimer(this.#draft, name);
+  }
+
+  repeat(name: string, schedule: Schedule, message: string, payload: unknown): void {
+    this.#checkTimerName(name);
+    startRepeat(
+      this.#draft,
+      this.#item,
+      name,
+      schedule,
+      this.#message('timer', this.#actor, this.key, message, payload),
+    );
+    this.#needsToExist = true;
+  }
+
+  cancelRepeat(name: string): void {
+    this.#checkTimerName(name);
+    cancelRepeat(this.#draft, name);
   }
 
   start(effect: string, input: unknown, options?: { hold?: boolean }): void {
@@ -215,7 +241,11 @@ export class TurnContext implements ActorContext {
 
   /** Called when the handler has returned. An actor that has stored nothing leaves no row behind. */
   save(): void {
-    const { version, expireAfterMs } = this.#actor;
+    const { version, expireAfterMs, messages, valueChecks } = this.#actor;
+    const { kind, message } = this.#item.delivery;
+    const wrong = kind !== 'result' && kind !== 'answer' && messages.get(message)?.checkResult?.(this.result);
+    if (wrong)
+      throw this.#mistake(`the result${wrong.path} of "${message}" ${wrong.problem}`, 'Reply as its "result" says.');
     if (this.#isDestroyed) return destroy(this.#draft, this.#item);
     const stored = this.#draft.read(STATE);
     const mustWrite = this.#needsToExist && stored?.version !== version;
@@ -224,6 +254,9 @@ export class TurnContext implements ActorContext {
       // A stored state of this version that has not changed is left out at the commit.
       const isSame = () =>
         encode(cell.value).equals(encode(stored ? readCell(this.#actor.state, stored) : this.#actor.initialState()));
+      const fault = valueChecks.get(STATE)?.(cell.value);
+      // A state that was stored before its schema was tightened can still be read.
+      if (fault && !isSame()) throw this.#mistake(`state${fault.path} ${fault.problem}`, 'Match stateSchema.');
       if (mustWrite || stored?.version === version || !isSame()) this.#draft.write(STATE, cell);
     }
     if (expireAfterMs && this.#draft.read(STATE)) {
@@ -239,7 +272,7 @@ export class TurnContext implements ActorContext {
     this.#isClosed = true;
   }
 
-  static #open(source: Source): Entries<unknown> {
+  static #open(source: Source, check: SchemaCheck | undefined): Entries<unknown> {
     const what = `an entry of ${source.collection}`;
     const nameOf = (key: string) => {
       TurnContext.#latest.#checkKey('an entry key', key);
@@ -255,11 +288,43 @@ export class TurnContext implements ActorContext {
       set(key, value) {
         const context = TurnContext.#latest;
         if (value === undefined) throw context.#mistake(`it sets an entry to undefined`, 'Use delete, or store null.');
-        context.#draft.write(nameOf(key), context.#toCell(what, value));
+        const cell = context.#toCell(what, value);
+        const fault = check?.(cell.value);
+        if (fault) throw context.#mistake(`${what}${fault.path} ${fault.problem}`, "Match the collection's schema.");
+        context.#draft.write(nameOf(key), cell);
         context.#needsToExist = true;
       },
       delete: (key) => TurnContext.#latest.#draft.write(nameOf(key), null),
+      scan: (options) => TurnContext.#latest.#scan(source, options ?? {}),
     };
+  }
+
+  #scan(source: Source, options: ScanOptions): { key: string; value: unknown }[] {
+    this.#count();
+    this.#draft.scans ??= new Scans(this.#draft);
+    const slots = this.#draft.scans.run(readScan(source, options, MAX_TURN_BYTES - this.#scannedBytes));
+    return slots.map(({ entry, current }) => {
+      this.#count();
+      this.#scannedBytes += (current as Cell).size;
+      if (this.#scannedBytes > MAX_TURN_BYTES)
+        throw this.#mistake(
+          `one turn scanned over ${MAX_TURN_BYTES} bytes`,
+          'Lower the limit, and go on in a message to itself.',
+        );
+      return { key: splitName(entry)[1], value: readCell(source, current as Cell) };
+    });
+  }
+
+  #askForAnswer(send: Delivery, name: string): void {
+    const { name: actor, version, answers } = this.#actor;
+    const answer = answers.get(name);
+    if (!answer) throw this.#mistake(`a send asks for the answer "${name}"`, 'Declare it under "answers".');
+    const fault = answer.check(send.payload);
+    if (fault)
+      throw this.#mistake(`payload${fault.path} for the answer "${name}" ${fault.problem}`, 'Match its schema.');
+    send.answerTo = { actor, key: this.key, version, name, handlesFailure: answer.failed !== undefined };
+    awaitAnswerTo(this.#draft, send);
+    this.#needsToExist = true;
   }
 
   #checkEvent(channel: string, event: ChannelEvent): void {

@@ -1,8 +1,9 @@
-import { defineActor, defineEffect, defineFeature, defineProjection, Type } from 'hubbub';
+import { collection, defineActor, defineEffect, defineFeature, defineProjection, Type } from 'hubbub';
 import { startHubbub } from 'hubbub/testing';
 import { expect, onTestFinished, test } from 'vitest';
 
 const schema = Type.Object({});
+const Count = Type.Object({ count: Type.Integer({ minimum: 0 }) });
 const cart = (changes = {}) => defineActor({ name: 'cart', messages: { add: { schema, handle() {} } }, ...changes });
 const handling = (handle) => cart({ messages: { add: { schema, handle } } });
 const shop = (parts) => ({ features: [defineFeature({ name: 'shop', ...parts })] });
@@ -17,6 +18,9 @@ test.each([
   ['a misspelt option', () => cart({ expiresAfterMs: 1 }), /expiresAfterMs.*expireAfterMs/],
   ['a version with no upgrade', () => cart({ version: 2 }), /upgrades to version 2\. Add upgrades/],
   ['a message with no schema', () => cart({ messages: { add: { handle() {} } } }), /no schema\. Add schema/],
+  ['a state against its schema', () => cart({ stateSchema: Count }), /initial state\.count is required\. Match/],
+  ['a schema as a collection', () => cart({ collections: { lines: Count } }), /Write lines: collection\(schema\)/],
+  ['an answer with no schema', () => cart({ answers: { paid: { done() {} } } }), /answer "paid" has no schema\. Add/],
   ['an unknown role', () => cart({ messages: { add: { schema, handle() {}, allow: ['boss'] } } }), /boss.*Use 'user'/],
 ])('%s is refused as it is defined', (_, define, explanation) => {
   expect(define).toThrow(/^Actor "cart": /);
@@ -48,6 +52,11 @@ test.each([
 
 test.each([
   ['stores a Set', (context) => Object.assign(context.state, { seen: new Set() }), /state\.seen .*not Set.*Store only/],
+  [
+    'asks for an unknown answer',
+    (context) => context.send(cart(), 'a', 'add', {}, { answer: 'paid' }),
+    /"paid"\. Declare/,
+  ],
   ['returns a promise', () => Promise.resolve(), /returned a promise.*into an effect/],
   ['sends to an unlisted actor', (context) => context.send(cart({ name: 'till' }), 'a', 'add', {}), /"till"\. List/],
 ])('a handler that %s makes a dead letter, and stores nothing', async (_, handle, explanation) => {
@@ -59,4 +68,27 @@ test.each([
   expect(error).toMatch(/^Actor "cart": /);
   expect(error).toMatch(explanation);
   expect(await hubbub.state(actor, 'a')).toBeUndefined();
+});
+
+test('schemas refuse a wrong state or entry, and let one that was stored before them be read', async () => {
+  const handle = (context, { state, entry }) => {
+    context.reply(context.state.count);
+    if (state !== undefined) context.state.count = state;
+    if (entry !== undefined) context.entries.lines.set('a', { count: entry });
+  };
+  const common = { state: () => ({ count: 0 }), messages: { add: { schema, handle } } };
+  const loose = cart({ ...common, collections: { lines: collection() } });
+  const strict = cart({ ...common, collections: { lines: collection(Count) }, stateSchema: Count });
+  const hubbub = await startHubbub(shop({ actors: [loose] }), { logLevel: 'silent' });
+  onTestFinished(() => hubbub.close());
+  await hubbub.send(loose, 'a', 'add', { state: -1 });
+  await hubbub.restart(shop({ actors: [strict] }));
+  const statuses = [];
+  for (const payload of [{}, { state: -2 }, { state: 1, entry: 0.5 }, { state: 2, entry: 3 }])
+    statuses.push((await hubbub.send(strict, 'a', 'add', payload)).status);
+  expect(statuses).toEqual(['applied', 'failed', 'failed', 'applied']);
+  expect((await hubbub.deadLetters()).map(({ error }) => error)).toEqual([
+    'Actor "cart": state.count must be >= 0. Match stateSchema.',
+    `Actor "cart": an entry of lines.count must be integer. Match the collection's schema.`,
+  ]);
 });

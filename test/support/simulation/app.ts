@@ -15,7 +15,7 @@ const recording = (then = (_context, _payload) => {}) => ({
 export const cell = defineActor({
   name: 'cell',
   state: () => ({ count: 0 }),
-  collections: { marks: collection<string>(), flags: collection<true>() },
+  collections: { marks: collection<string>(), flags: collection<true>(), surveys: collection<string[]>() },
   messages: {
     mark: recording(),
     toggle: recording(({ entries: { flags } }, { other }) =>
@@ -24,6 +24,23 @@ export const cell = defineActor({
     relay: recording((context, { label, other }) =>
       context.send(cell, other, 'mark', { label: `${label} from ${context.key}`, other }),
     ),
+    ask: recording((context, { label, other }) =>
+      context.send(
+        cell,
+        other,
+        /[05]$/.test(label) ? 'refuse' : 'mark',
+        { label: `${label} from ${context.key}`, other },
+        { answer: 'asked' },
+      ),
+    ),
+    // Notes the flags on one side of `other`, and the highest key among the marks.
+    survey: recording(({ entries: { flags, marks, surveys } }, { label, other }) => {
+      const found = [...flags.scan({ from: other, limit: 2 }), ...marks.scan({ reverse: true, limit: 1 })];
+      surveys.set(
+        label,
+        found.map(({ key }) => key),
+      );
+    }),
     later: recording((context, { label, other }) =>
       context.setTimer(label, context.now + 1000, 'mark', { label: `${label} fired`, other }),
     ),
@@ -33,6 +50,13 @@ export const cell = defineActor({
     explode: recording(() => {
       throw new Error('Boom.');
     }),
+  },
+  answers: {
+    asked: {
+      schema,
+      done: (context, _, { label }) => record(context, `${label} taken`),
+      failed: (context, _, { label }) => record(context, `${label} refused`),
+    },
   },
   effects: {
     echo: {
@@ -51,7 +75,7 @@ export const cell = defineActor({
 export const tally = defineProjection({
   name: 'tally',
   tables: 'create table tally (cell text primary key, marks int not null default 0, flags int not null default 0)',
-  sources: cell.collections,
+  sources: { marks: cell.collections.marks, flags: cell.collections.flags },
   apply(changes, out) {
     for (const [column, list] of Object.entries(changes)) {
       for (const { actorKey, before, after } of list) {

@@ -8,6 +8,8 @@ import { cell } from './app.ts';
 export const KEYS = ['a', 'b', 'c', 'd'];
 const STATUSES = { refuse: 'rejected', explode: 'failed' };
 
+const isRefused = ({ message, payload }) => message === 'ask' && /[05]$/.test(payload.label);
+
 function checkCell(own, events, stored, tallied, hasSteppedClocks) {
   const marks = [];
   for (const { entry, value } of stored)
@@ -21,13 +23,18 @@ function checkCell(own, events, stored, tallied, hasSteppedClocks) {
   for (const sender of KEYS) {
     inOrder.push(
       labels(
-        of(applied, 'relay').filter((event) => event.key === sender && event.payload.other === own),
+        of(applied, 'relay', 'ask').filter(
+          (event) => event.key === sender && event.payload.other === own && !isRefused(event),
+        ),
         ` from ${sender}`,
       ),
     );
   }
   for (const expected of inOrder) expect(marks.filter((mark) => expected.includes(mark))).toEqual(expected);
-  const results = labels(of(mine, 'call', 'hold'), ' done');
+  const answers = of(mine, 'ask').map(
+    (event) => `${event.payload.label} from ${own} ${isRefused(event) ? 'refused' : 'taken'}`,
+  );
+  const results = [...labels(of(mine, 'call', 'hold'), ' done'), ...answers];
   expect(marks.toSorted()).toEqual([...inOrder.flat(), ...results, ...labels(of(mine, 'later'), ' fired')].sort());
   for (const label of labels(of(mine, 'hold'))) {
     const duringHold = marks.slice(marks.indexOf(label) + 1, marks.indexOf(`${label} done`));
@@ -39,10 +46,18 @@ function checkCell(own, events, stored, tallied, hasSteppedClocks) {
     expect(afterTimer.filter((mark) => inTime.includes(mark))).toEqual([]);
   }
 
-  const flags = KEYS.filter(
-    (flag) => of(mine, 'toggle').filter(({ payload }) => payload.other === flag).length % 2 === 1,
-  );
-  const rest = stored.map(({ entry }) => entry).filter((entry) => !/^(marks\/|\$state)/.test(entry));
+  const flagsAfter = (list) =>
+    KEYS.filter((flag) => of(list, 'toggle').filter(({ payload }) => payload.other === flag).length % 2 === 1);
+  for (const event of of(mine, 'survey')) {
+    const { label, other } = event.payload;
+    const flagsThen = flagsAfter(mine.slice(0, mine.indexOf(event))).filter((flag) => flag >= other);
+    const markKeys = marks.slice(0, marks.indexOf(label) + 1).map((_, index) => String(index));
+    const { value } = stored.find(({ entry }) => entry === `surveys/${label}`);
+    expect(cell.collections.surveys.read(value)).toEqual([...flagsThen.slice(0, 2), markKeys.sort().at(-1)]);
+  }
+
+  const flags = flagsAfter(mine);
+  const rest = stored.map(({ entry }) => entry).filter((entry) => !/^(marks\/|surveys\/|\$state)/.test(entry));
   expect(rest.sort()).toEqual(flags.map((flag) => `flags/${flag}`));
   expect(tallied).toEqual(marks.length > 0 ? [{ cell: own, marks: marks.length, flags: flags.length }] : []);
 }
