@@ -71,9 +71,25 @@ export interface RouteDefinition<
   ): Awaitable<NoInfer<Static<Response>> | Page>;
 }
 
+export interface UnknownRequest<Params> extends Pick<RouteRequest<Params>, 'params' | 'headers' | 'address' | 'node'> {
+  /** As it was sent, in any content type. */
+  rawBody: Buffer;
+}
+
+export interface Authenticated {
+  caller: Omit<Caller, 'roles'> & Partial<Pick<Caller, 'roles'>>;
+  /** The provider's own id. Requests to one path under it are one event, whatever their bodies. */
+  idempotencyKey?: string;
+  /** What the route's schema checks. By default, the raw body as JSON. */
+  body?: unknown;
+}
+
 export interface WriteDefinition<Params extends TObject, Body extends TSchema> extends RouteShape<Params, Body> {
   method: Exclude<Method, 'GET'>;
-  allow: Exclude<Allow, 'anyone'>;
+  /** A route has either this or `authenticate`. */
+  allow?: Exclude<Allow, 'anyone'>;
+  /** Finds the caller without a token, such as by a signature. Nothing, or an error, means 401. */
+  authenticate?(request: UnknownRequest<Static<Params>>): Awaitable<Authenticated | undefined>;
   group?: RouteGroup;
   /** Describes, in /openapi.json, what the event's handler replies. */
   result?: TSchema;
@@ -85,7 +101,7 @@ export type DirectRoute = RouteDefinition<TObject, TObject, TSchema, TSchema, Al
   method: Method;
   group: RouteGroup;
 };
-export type WriteRoute = WriteDefinition<TObject, TSchema> & { group: RouteGroup };
+export type WriteRoute = Omit<WriteDefinition<TObject, TSchema>, 'allow'> & { allow: Allow; group: RouteGroup };
 export type Route = DirectRoute | WriteRoute;
 
 function checkRoute(definition: { path: string; allow: Allow }, words: string[], keys: string): void {
@@ -113,8 +129,22 @@ export function defineRoute<
 export function defineWrite<Params extends TObject = Nothing, Body extends TSchema = Nothing>(
   definition: WriteDefinition<Params, Body>,
 ): Route {
-  checkRoute(definition, ['user'], 'result event');
-  return { group: 'writes', ...definition } as unknown as Route;
+  const { authenticate, path } = definition;
+  if (authenticate !== undefined && (definition.allow !== undefined || typeof authenticate !== 'function')) {
+    const fault = definition.allow ? 'it has both allow and authenticate' : 'authenticate is not a function';
+    throw new DefinitionError(
+      `Route "${path}"`,
+      fault,
+      'Give it allow for tokens, or a function that finds the caller.',
+    );
+  }
+  const route = {
+    group: 'writes',
+    ...definition,
+    allow: authenticate ? 'anyone' : (definition.allow as Allow),
+  } as const;
+  checkRoute(route, [authenticate ? 'anyone' : 'user'], 'authenticate result event');
+  return route as unknown as Route;
 }
 
 export interface PendingEvent extends Addressed {

@@ -17,7 +17,9 @@ import type { Tokens } from './http/tokens.ts';
 import type { ChannelWatch } from './reads/channel-watch.ts';
 import { entryReader } from './reads/entry-reader.ts';
 import { serveSockets } from './sockets/sockets.ts';
+import { checkIdempotencyKey } from './writes/accept.ts';
 import { Appender } from './writes/appender.ts';
+import { mountBatch } from './writes/batch.ts';
 import { outcomeFinder } from './writes/find-outcome.ts';
 import { OutcomeWaits } from './writes/outcome-waits.ts';
 
@@ -56,8 +58,15 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
     adminDb: services.adminDb,
     elapsed: services.elapsed,
     read: entryReader(db),
-    async submit(event, caller) {
-      await appender.append(event, admission.admit(event), { id: newEnvelopeId(clock()), acceptedAt: clock(), caller });
+    async submit(event, caller, options) {
+      const key = checkIdempotencyKey(options?.idempotencyKey, 'idempotencyKey');
+      const partition = admission.admit(event);
+      const callerId = caller?.id ?? '';
+      const id = key
+        ? ids.keyedEnvelopeId(callerId, key, JSON.stringify([event.actor.name, event.key, event.message]))
+        : newEnvelopeId(clock());
+      await appender.append(event, partition, { id, acceptedAt: clock(), caller });
+      return ids.eventId(id, partition, callerId);
     },
     async mark() {
       const mark = { id: newEnvelopeId(clock()), acceptedAt: clock() };
@@ -76,8 +85,9 @@ export async function startIngress(server: FastifyInstance, services: IngressSer
   const routes = [...services.routes, ...actorRoutes(actors.values()), closedMessageRoute(actors)]
     .filter(({ group }) => groups.includes(group))
     .concat(outcomeRoute(outcomeFinder(db, services.log), ids));
-  for (const route of routes)
-    mountRoute(server, route, { admission, appender, waits, ids, tokens, node, tracing, checks: services.checks });
+  const serving = { admission, appender, waits, ids, tokens, node, tracing, checks: services.checks };
+  for (const route of routes) mountRoute(server, route, serving);
+  if (groups.includes('writes')) mountBatch(server, routes, serving);
   if (groups.includes('reads')) {
     // In a scope of its own, so that the plugin's hooks cost the other routes nothing.
     await server.register((scope) =>

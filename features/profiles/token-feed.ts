@@ -24,7 +24,7 @@ export class TokenFeed {
   #erasuresVersion = 0;
   #lastSend: Promise<void> | undefined;
   readonly #sends = new Batcher<Sighting>(SENDS, async (sightings) => {
-    const sent: Promise<void>[] = [];
+    const sent: Promise<unknown>[] = [];
     for (const [shard, rest] of groupBy(sightings, ({ id }) => shardOf(id))) {
       while (rest.length > 0) {
         const some = rest.splice(0, SIGHTINGS_PER_EVENT);

@@ -30,7 +30,7 @@ export function keepBodiesRaw(server: FastifyInstance): void {
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, bytes, done) => done(null, bytes));
 }
 
-function checker(part: string, schema: TSchema): (value: unknown) => unknown {
+export function checker(part: string, schema: TSchema): (value: unknown) => unknown {
   const check = compileCheck(schema);
   return (value) => {
     const fault = findJsonFault(value) ?? check(value);
@@ -40,15 +40,17 @@ function checker(part: string, schema: TSchema): (value: unknown) => unknown {
 }
 
 /** No body reads as `{}`. */
+export function parseBody(bytes: unknown, contentType: string | undefined): unknown {
+  if (!(bytes instanceof Buffer) || bytes.length === 0) return {};
+  if (!/^application\/json\s*(;|$)/i.test(contentType ?? '')) {
+    throw problem('unsupported_media_type', 'Send the body with "Content-Type: application/json".');
+  }
+  return parseJson(bytes, 'body');
+}
+
 export function bodyReader(schema: TSchema): (bytes: unknown, contentType: string | undefined) => unknown {
   const check = checker('body', closed(schema));
-  return (bytes, contentType) => {
-    if (!(bytes instanceof Buffer) || bytes.length === 0) return check({});
-    if (!/^application\/json\s*(;|$)/i.test(contentType ?? '')) {
-      throw problem('unsupported_media_type', 'Send the body with "Content-Type: application/json".');
-    }
-    return check(parseJson(bytes, 'body'));
-  };
+  return (bytes, contentType) => check(parseBody(bytes, contentType));
 }
 
 function fromText(text: unknown, type: unknown): unknown {

@@ -5,6 +5,7 @@ import type { NodeServices } from '../../api/node-services.ts';
 import { serialiserOf } from '../../platform/schema.ts';
 import { Page } from '../../store/view.ts';
 import { type AcceptServices, writeHandler } from '../writes/accept.ts';
+import { authenticatedHandler } from '../writes/authenticated.ts';
 import { checkAllowed, identify } from './access.ts';
 import { bodyReader, textReader } from './input.ts';
 import { describeRoute } from './openapi.ts';
@@ -53,6 +54,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
   }
   const readBody = route.method === 'GET' ? undefined : bodyReader(route.body ?? NOTHING);
   const answer: Answer = 'event' in route ? writeHandler(route, services) : directHandler(route);
+  const serveAuthenticated = 'event' in route && route.authenticate && authenticatedHandler(route, services);
 
   function serve(identity: Identity | undefined, raw: FastifyRequest, reply: FastifyReply) {
     checkAllowed(route.allow, identity?.caller);
@@ -76,6 +78,7 @@ export function mountRoute(server: FastifyInstance, route: Route, services: Rout
     schema: describeRoute(route),
     onRequest: 'event' in route && route.group === 'writes' ? [admit] : [],
     handler(raw, reply) {
+      if (serveAuthenticated) return serveAuthenticated(raw, reply);
       const identity = identify(raw.headers, tokens);
       return identity instanceof Promise
         ? identity.then((known) => serve(known, raw, reply))

@@ -72,7 +72,7 @@ export function describeRoute(route: Route): FastifySchema {
     tags: [route.group],
     security: allow === 'anyone' ? [{}, { token: [] }] : [{ token: [] }],
     params,
-    body: body && closed(body),
+    body: body && ('authenticate' in route ? body : closed(body)),
     ...own,
     response: {
       ...('event' in route ? writeResponses(route.result) : { 200: route.response }),

@@ -6,11 +6,11 @@ import { isTraceparent, traceIdOf } from '../../protocol/traceparent.ts';
 import { MAX_BODY_BYTES } from './input.ts';
 
 /** Undefined for an error that is our own fault. */
-function asProblem(error: unknown): Problem | undefined {
+function asProblem(error: unknown, bodyLimit: number): Problem | undefined {
   if (isProblem(error)) return error;
   const { code, statusCode = 500, message } = (error ?? {}) as Partial<FastifyError>;
   if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
-    return problem('body_too_large', `body must be at most ${MAX_BODY_BYTES} bytes.`, { field: 'body' });
+    return problem('body_too_large', `body must be at most ${bodyLimit} bytes.`, { field: 'body' });
   }
   if (code === 'FST_ERR_BAD_URL') {
     const detail = 'path must be percent-encoded UTF-8, without half a surrogate pair.';
@@ -22,8 +22,8 @@ function asProblem(error: unknown): Problem | undefined {
 }
 
 /** Logs what is our fault, and tells the client nothing of it. */
-export function describeError(error: unknown, logger: Logger, about: object): Problem {
-  const refusal = asProblem(error);
+export function describeError(error: unknown, logger: Logger, about: object, bodyLimit = MAX_BODY_BYTES): Problem {
+  const refusal = asProblem(error, bodyLimit);
   if (refusal) return refusal;
   logger.error({ err: error, ...about }, 'a request failed');
   return problem('internal_error', 'The server failed. Its log has the cause.');
@@ -54,7 +54,7 @@ export function problemSender(logger: Logger) {
       route: request.routeOptions?.url,
       traceId: isTraceparent(traceparent) ? traceIdOf(traceparent) : undefined,
     };
-    const { status, headers, body } = answerTo(describeError(error, logger, about));
+    const { status, headers, body } = answerTo(describeError(error, logger, about, request.routeOptions?.bodyLimit));
     void reply.code(status).headers(headers).send(body);
   };
 }

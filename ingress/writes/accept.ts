@@ -28,28 +28,39 @@ export interface AcceptServices {
   tracing: Tracing;
 }
 
-function readIdempotencyKey(headers: IncomingHttpHeaders): string | undefined {
-  const key = headers['idempotency-key'];
+export function checkIdempotencyKey(key: unknown, field: string): string | undefined {
   const bad = key !== undefined && keyProblem(key, MAX_IDEMPOTENCY_KEY_BYTES);
-  if (bad) throw invalidInput('headers.Idempotency-Key', { path: '', problem: bad });
+  if (bad) throw invalidInput(field, { path: '', problem: bad });
   return key as string | undefined;
 }
+
+export const readIdempotencyKey = (headers: IncomingHttpHeaders) =>
+  checkIdempotencyKey(headers['idempotency-key'], 'headers.Idempotency-Key');
 
 function readWaitMs({ prefer }: IncomingHttpHeaders): number {
   const seconds = prefer === undefined ? 0 : Number(PREFER_WAIT.exec(String(prefer))?.[1] ?? 0);
   return Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000;
 }
 
-export function writeHandler(route: WriteRoute, { admission, appender, waits, ids, checks, tracing }: AcceptServices) {
-  const name = `${route.method} ${route.path}`;
+export interface Keying {
+  key: string | undefined;
+  /** The key is a provider's id for the event, whose retries may differ in their bodies. */
+  isKeyEnough?: boolean;
+}
 
-  return async (checked: RouteRequest, reply: FastifyReply): Promise<string> => {
+/** Stores a write that has passed its checks. It takes its place in the log as soon as it is called. */
+export type Storing = () => Promise<{ status: 200 | 202; eventId: string; body: string }>;
+
+export function writer(route: WriteRoute, { admission, appender, waits, ids, checks, tracing }: AcceptServices) {
+  const name = `${route.method} ${route.path}`;
+  const about = { 'http.request.method': route.method, 'http.route': route.path };
+
+  return async (checked: RouteRequest, { key, isKeyEnough }: Keying): Promise<Storing> => {
     const { headers, params, body, node } = checked;
     const caller = checked.caller as Caller;
     const acceptedAt = node.clock();
-    const key = readIdempotencyKey(headers);
     const id = key
-      ? ids.keyedEnvelopeId(caller.id, key, name + canonicalJson([params, body]))
+      ? ids.keyedEnvelopeId(caller.id, key, name + canonicalJson(isKeyEnough ? [params] : [params, body]))
       : newEnvelopeId(acceptedAt);
     let createdId: string | undefined;
     const request = checked as WriteRequest;
@@ -62,49 +73,58 @@ export function writeHandler(route: WriteRoute, { admission, appender, waits, id
 
     const span = tracing.startRequest(name, isTraceparent(headers.traceparent) ? headers.traceparent : undefined);
     const { traceparent } = span;
-    if (traceparent) reply.header('traceresponse', traceparent);
-    let wait: ReturnType<OutcomeWaits['begin']>;
-    let eventId: string;
+    if (traceparent) request.setHeader('traceresponse', traceparent);
     const undos: (() => unknown)[] = [];
+    async function refuse(error: unknown): Promise<never> {
+      // Before the answer, so that a retry through any node finds it undone.
+      await Promise.allSettled(undos.map(async (undo) => undo()));
+      span.end(about, isProblem(error) ? error.code : 'internal_error');
+      throw error;
+    }
+
+    let event: PendingEvent;
+    let partition: number;
     try {
       const addressed = route.event(request as never);
-      const event = (addressed instanceof Promise ? await addressed : addressed) as PendingEvent;
-      const partition = admission.admit(event);
+      event = (addressed instanceof Promise ? await addressed : addressed) as PendingEvent;
+      partition = admission.admit(event);
       event.rules = {};
       for (const check of checks) {
         const checking = check(event, request);
         const undo = checking && typeof checking !== 'function' ? await checking : checking;
         if (typeof undo === 'function') undos.push(undo);
       }
-      eventId = ids.eventId(id, partition, caller.id);
-      const waitMs = readWaitMs(headers);
-      if (waitMs > 0) wait = waits.begin({ envelopeId: id, partition }, waitMs);
-      const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
-      await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent, isAwaited: wait && true });
-      if (traceparent)
-        span.end({ 'http.request.method': route.method, 'http.route': route.path, 'hubbub.event_id': eventId });
     } catch (error) {
-      wait?.cancel();
-      // Before the answer, so that a retry through any node finds it undone.
-      await Promise.allSettled(undos.map(async (undo) => undo()));
-      span.end(
-        { 'http.request.method': route.method, 'http.route': route.path },
-        isProblem(error) ? error.code : 'internal_error',
-      );
-      throw error;
+      return refuse(error);
     }
 
-    reply.header('location', `${prefixOf(reply)}/v1/events/${eventId}`);
-    const outcome = wait && (await wait.outcome);
-    if (outcome)
-      return JSON.stringify({
-        eventId,
-        id: createdId,
-        status: outcome.status,
-        result: outcome.result,
-        error: outcome.error,
-      });
-    reply.code(202);
-    return JSON.stringify({ status: 'accepted', eventId, id: createdId });
+    return async () => {
+      const eventId = ids.eventId(id, partition, caller.id);
+      const waitMs = readWaitMs(headers);
+      const wait = waitMs > 0 ? waits.begin({ envelopeId: id, partition }, waitMs) : undefined;
+      const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
+      try {
+        await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent, isAwaited: wait && true });
+      } catch (error) {
+        wait?.cancel();
+        return refuse(error);
+      }
+      if (traceparent) span.end({ ...about, 'hubbub.event_id': eventId });
+      const outcome = wait && (await wait.outcome);
+      if (!outcome)
+        return { status: 202, eventId, body: JSON.stringify({ status: 'accepted', eventId, id: createdId }) };
+      const { status, result, error } = outcome;
+      return { status: 200, eventId, body: JSON.stringify({ eventId, id: createdId, status, result, error }) };
+    };
+  };
+}
+
+export function writeHandler(route: WriteRoute, services: AcceptServices) {
+  const write = writer(route, services);
+  return async (request: RouteRequest, reply: FastifyReply, keying?: Keying): Promise<string> => {
+    const store = await write(request, keying ?? { key: readIdempotencyKey(request.headers) });
+    const { status, eventId, body } = await store();
+    reply.code(status).header('location', `${prefixOf(reply)}/v1/events/${eventId}`);
+    return body;
   };
 }

@@ -37,6 +37,8 @@ const ROUTES = [
   ['POST /v1/console/visitor', 'agent moderator admin'],
   ['GET /v1/events/:eventId', 'author'],
   ['POST /v1/actors/:type/:key/:message', ''],
+  // Each write in it is then refused or accepted like its own route.
+  ['POST /v1/batch', USERS, { writes: [{ method: 'POST', path: '/v1/nothing' }] }],
   ['GET /v1/guests', ANYONE],
   ['POST /v1/guests', ANYONE],
 

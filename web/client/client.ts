@@ -1,4 +1,5 @@
 import type { Static, TSchema } from 'typebox';
+import { type BatchAnswer, describeWrite, refusalIn } from './batch.ts';
 import { Channels, type Subscriber } from './channels.ts';
 import { type Claims, Credentials, readClaims, type TokenSource } from './credentials.ts';
 import { HubbubError } from './errors.ts';
@@ -52,6 +53,13 @@ type Lists = { [Route in keyof Calls]: Calls[Route] extends Listed ? Route : nev
 
 export type ResponseOf<Route extends keyof Calls> = Calls[Route]['response'];
 export type ItemOf<Route extends Lists> = ResponseOf<Route>['items'][number];
+
+/** One write of a batch. */
+export type BatchWrite = {
+  [Route in keyof Writes]: Writes[Route] & { route: Route } & Pick<WriteOptions, 'idempotencyKey' | 'actFor'>;
+}[keyof Writes];
+
+type WriteAnswer = MaybeOutcome & Omit<Accepted, 'outcome'>;
 
 type ActorCall<Messages extends Record<string, TSchema>, Answer> = <Name extends keyof Messages & string>(
   message: Name,
@@ -120,6 +128,26 @@ export class Client {
     return this.#apply(route, input as RequestInput);
   }
 
+  /** Up to 1,000 writes in one request, stored in order. Gives for each what `write` would have given or thrown. */
+  async batch(writes: readonly BatchWrite[], options: RequestOptions = {}): Promise<(Accepted | HubbubError)[]> {
+    const described = writes.map(describeWrite);
+    const sendable = described.filter((write) => !(write instanceof HubbubError));
+    const input = {
+      ...options,
+      headers: { 'idempotency-key': randomKey(), ...options.headers },
+      body: { writes: sendable },
+    };
+    const answers =
+      sendable.length > 0 ? (await this.#send<ResponseOf<'POST /v1/batch'>>('POST /v1/batch', input)).answers : [];
+    return described.map((write) => {
+      if (write instanceof HubbubError) return write;
+      const answer = answers.shift() as BatchAnswer;
+      return answer.status < 400
+        ? this.#accepted(answer.body as WriteAnswer, write.actFor ?? options.actFor)
+        : refusalIn(answer, write.idempotencyKey);
+    });
+  }
+
   /** One of your own actors: `client.actor<typeof counter>('counter', 'visits')`. */
   actor<Actor extends { schemas: Record<string, TSchema> }>(type: string, key: string): ActorHandle<Actor['schemas']> {
     const route = 'POST /v1/actors/:type/:key/:message';
@@ -167,10 +195,13 @@ export class Client {
   async #write(route: string, input: RequestInput & WriteOptions = {}): Promise<Accepted> {
     const { idempotencyKey = randomKey(), actFor } = input;
     const headers = { ...input.headers, 'idempotency-key': idempotencyKey };
-    type Answer = MaybeOutcome & Omit<Accepted, 'outcome'>;
-    const { id, ...answer } = await this.#send<Answer>(route, { ...input, headers }).catch((error: unknown) => {
+    const answer = await this.#send<WriteAnswer>(route, { ...input, headers }).catch((error: unknown) => {
       throw error instanceof HubbubError ? Object.assign(error, { idempotencyKey }) : error;
     });
+    return this.#accepted(answer, actFor);
+  }
+
+  #accepted({ id, ...answer }: WriteAnswer, actFor: string | undefined): Accepted {
     const { eventId } = answer;
     return {
       eventId,

@@ -39,7 +39,7 @@ function encodeSegment(value: unknown, field: string): string {
   return encodeURIComponent(text);
 }
 
-function locate(path: string, { params = {}, query = {} }: RequestInput): string {
+export function locate(path: string, { params = {}, query = {} }: RequestInput): string {
   const filled = path.replace(/:(\w+)/g, (_, name) => encodeSegment(params[name as never], `path.${name}`));
   const search = new URLSearchParams();
   for (const [name, values] of Object.entries(query)) {

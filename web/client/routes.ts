@@ -447,6 +447,19 @@ export interface Calls {
       finishedAt: string | null;
     };
   };
+  /** Send up to 1000 writes, which are stored in order and answered one by one */
+  'POST /v1/batch': {
+    body: {
+      writes: {
+        method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+        path: string;
+        body?: unknown;
+        idempotencyKey?: string;
+        actFor?: string;
+      }[];
+    };
+    response: { answers: { status: number; body: unknown; retryAfterSeconds?: number }[] };
+  };
   /** Get the limits that a client should apply before it sends a comment */
   'GET /v1/comment-settings': {
     response: {
