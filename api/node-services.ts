@@ -42,7 +42,7 @@ export interface NodeServices {
   logger: Logger;
   /** An actor's state or one entry, as committed. Calls made together share one query. */
   read<Value>(source: Source<Value>, actorKey: string, key?: string): Promise<Value | undefined>;
-  /** Appends an event that no request stands for. No check runs. Gives the event's id, which is the same for a repeat under one key. */
+  /** Appends an event that no request stands for, and gives its id. No check runs. */
   submit(event: Addressed, caller?: Caller, options?: { idempotencyKey?: string }): Promise<string>;
   /** Marks this moment in the log. `hasReached` tells when all that was accepted before it can be read. */
   mark(): Promise<Mark>;

@@ -9,6 +9,8 @@ import { social } from './social/index.ts';
 import { support } from './support/index.ts';
 import { targets } from './targets/index.ts';
 
+export type { PublicComment } from './comments/index.ts';
+export { sources } from './sources.ts';
 export * from './support/index.ts';
 export { comments, guests, imports, limits, profiles, social, targets };
 export const notifications = createNotifications(readSubjects);

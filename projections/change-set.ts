@@ -42,8 +42,8 @@ export class ChangeSet {
       changes.push({
         actorKey,
         key,
-        before: before ? source.read(before) : undefined,
-        after: after ? source.read(after) : undefined,
+        before: before ? source.read(before, { actorKey, key }) : undefined,
+        after: after ? source.read(after, { actorKey, key }) : undefined,
       });
     }
     return changes;

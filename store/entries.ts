@@ -17,8 +17,8 @@ export interface Source<Value = unknown> {
   readonly actorType: string;
   /** A collection's name, or `$state`. */
   readonly collection: string;
-  /** Reads a stored value, upgrading it if it is older than this code. */
-  read(stored: Uint8Array): Value;
+  /** Reads a stored value, upgrading it if it is older than this code. Projections also say where it is kept. */
+  read(stored: Uint8Array, place?: { actorKey: string; key: string }): Value;
   /** The same, for one that is unpacked. It may change the value that it is given. */
   upgrade(version: number, value: unknown): Value;
 }

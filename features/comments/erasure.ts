@@ -7,16 +7,10 @@ import { banActor } from './moderation/bans.ts';
 import type { createRemovals } from './moderation/removal.ts';
 import { wordLists } from './moderation/words.ts';
 import { deleteComment, findComment, saveComment } from './thread/save.ts';
-import { type Tally, timeOf, userKey } from './thread/stored.ts';
+import { likeOf, type Tally, timeOf, userKey } from './thread/stored.ts';
 import { thread } from './thread/thread.ts';
 
 const hidden = () => undefined;
-
-/** Undoes `userKey`. */
-function likeOf(rootId: string, key: string) {
-  const slash = key.indexOf('/');
-  return { commentId: rootId + key.slice(0, slash), userId: key.slice(slash + 1) };
-}
 
 const threadData = [
   userEntries(thread, thread.collections.comments, {

@@ -37,7 +37,8 @@ import { writeRoutes } from './write-routes.ts';
 export { type Extras, extrasOf, extrasRules, GivenExtras } from './extras.ts';
 export { readSubjects, targetOfThread } from './lookup.ts';
 export { COMMENT } from './shape.ts';
-export { addHold, PLACES_PER_MS, STATUSES } from './thread/stored.ts';
+export { type PublicComment, publicComment } from './thread/acts.ts';
+export { addHold, likeOf, PLACES_PER_MS, STATUSES } from './thread/stored.ts';
 export { CommentsSetting, thread };
 
 export const comments = defineConfigurableFeature(

@@ -53,7 +53,9 @@ export const checkIns = defineActor({
         }
         while (hasDay(months, state.lastDay - state.streak)) state.streak++;
         state.longestStreak = Math.max(state.longestStreak, state.streak);
-        context.reply({ date: dateOf(day), isNew, streak: state.streak });
+        const [userId, date, streak] = [context.key, dateOf(day), state.streak];
+        if (isNew) context.emit(`user:${userId}`, { kind: 'user.checkedIn', userId, date, streak });
+        context.reply({ date, isNew, streak });
       },
     },
   },

@@ -10,11 +10,20 @@ export const favourites = defineActor({
   messages: {
     add: {
       schema: TargetParams,
-      handle({ entries: { targets }, acceptedAt }, { target }) {
-        if (!targets.has(target)) targets.set(target, acceptedAt);
+      handle(context, { target }) {
+        if (context.entries.targets.has(target)) return;
+        context.entries.targets.set(target, context.acceptedAt);
+        context.emit(`user:${context.key}`, { kind: 'target.favourited', target, userId: context.key });
       },
     },
-    remove: { schema: TargetParams, handle: ({ entries }, { target }) => entries.targets.delete(target) },
+    remove: {
+      schema: TargetParams,
+      handle(context, { target }) {
+        if (!context.entries.targets.has(target)) return;
+        context.entries.targets.delete(target);
+        context.emit(`user:${context.key}`, { kind: 'target.unfavourited', target, userId: context.key });
+      },
+    },
   },
 });
 

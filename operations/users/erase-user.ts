@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../api/app.ts';
 import type { Clock } from '../../platform/clock.ts';
-import { ERASE, type ErasePayload } from '../../processor/turns/erasure-messages.ts';
+import { ERASE, type ErasePayload, herald } from '../../processor/turns/erasure-messages.ts';
 import { ENVELOPE_VERSION } from '../../protocol/envelope.ts';
 import { childEnvelopeId, newEnvelopeId } from '../../protocol/ids.ts';
 import { hasChangesUpTo } from '../../store/changes.ts';
@@ -141,12 +141,23 @@ async function eraseFromActors(run: Run): Promise<void> {
   }
 }
 
+/** Under one id however often the erasure starts again. */
+async function tellReceivers({ app: { config }, backends, clock, erasure }: Run): Promise<void> {
+  if (config.webhooks.length + config.sinks.length === 0) return;
+  const address = { actor: herald.name, key: erasure.userId, message: 'tell', payload: {} };
+  const stamps = { id: childEnvelopeId(erasure.id, 'told'), acceptedAt: clock(), causedBy: erasure.id };
+  const mail = posting([{ v: ENVELOPE_VERSION, kind: 'send', ...address, ...stamps }], config.partitions);
+  await backends.db.batch(mail.statements);
+  publishHints(backends.shared.bus, packHints({ mail: mail.partitions }));
+}
+
 export async function eraseUser(run: Run): Promise<void> {
   const { app, backends, clock, erasure } = run;
   const { db } = backends;
   await note(run, 'log');
   await drainLog(run);
   await eraseFromActors(run);
+  await tellReceivers(run);
   for (let partition = 0; partition < app.config.partitions; partition++)
     await blankOutcomes(db, partition, erasure.userId);
 

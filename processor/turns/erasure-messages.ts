@@ -25,6 +25,17 @@ export const barrier = defineActor({
   messages: { pass: { schema: Type.Object({}), handle() {} } },
 });
 
+/** Tells webhooks and sinks that the user of its key has been erased. */
+export const herald = defineActor({
+  name: 'hubbub-herald',
+  messages: {
+    tell: {
+      schema: Type.Object({}),
+      handle: (context) => context.emit(`user:${context.key}`, { kind: 'user.erased', userId: context.key }),
+    },
+  },
+});
+
 function eraseEntry(rules: readonly UserData[], context: ActorContext, { userId, collection, key }: ErasePayload) {
   for (const { match, erase } of rules.filter(({ source }) => source.collection === collection)) {
     // It may have changed since the scan, or by the rule before.
@@ -49,5 +60,5 @@ function erasable(actor: RunnableActor, rules: readonly UserData[]): RunnableAct
 /** The actors as the processor runs them. */
 export function withErasure(actors: Iterable<RunnableActor>, rules: readonly UserData[]): Map<string, RunnableActor> {
   const rulesOf = (type: string) => rules.filter(({ source }) => source.actorType === type);
-  return new Map([...actors, barrier].map((actor) => [actor.name, erasable(actor, rulesOf(actor.name))]));
+  return new Map([...actors, barrier, herald].map((actor) => [actor.name, erasable(actor, rulesOf(actor.name))]));
 }

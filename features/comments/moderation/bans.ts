@@ -54,12 +54,16 @@ export const banActor = defineActor({
         const by = context.caller.id;
         context.state.ban = { at: context.now, until, by, reason: reason ?? null };
         audit(context, { by, action: 'ban', userId: context.key, reason, details: { until: endOf(until) } });
+        context.emit(`user:${context.key}`, { kind: 'user.banned', userId: context.key, until }, context.key);
       },
     },
     unban: {
       schema: Type.Object({}),
       handle(context) {
-        if (context.state.ban) audit(context, { by: context.caller.id, action: 'unban', userId: context.key });
+        const userId = context.key;
+        if (!context.state.ban) return;
+        audit(context, { by: context.caller.id, action: 'unban', userId });
+        context.emit(`user:${userId}`, { kind: 'user.unbanned', userId }, userId);
         context.state.ban = null;
       },
     },

@@ -37,7 +37,7 @@ function add(context: ThreadContext, given: Static<typeof Imported>, parent: Sto
     status === 'deleted'
       ? { text: '', author: { id: author.id, name: null, picture: null }, replyTo: null }
       : { text, ...extrasOf(given), author, replyTo: parent?.status === 'visible' ? parent.author : null };
-  saveComment(context, id, {
+  const comment: StoredComment = {
     target,
     parentId,
     ...content,
@@ -50,7 +50,8 @@ function add(context: ThreadContext, given: Static<typeof Imported>, parent: Sto
     withdrawals: 0,
     reportCount: 0,
     isAnnounced: true,
-  });
+  };
+  saveComment(context, id, comment, true);
 }
 
 export function importComments(context: ThreadContext, { items }: Static<typeof ImportedComments>): void {

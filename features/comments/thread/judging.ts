@@ -1,6 +1,8 @@
 // What others do to a comment: report it, approve or hide it, and end its holds.
+
 import { type Static, Type } from '../../../index.ts';
 import { audit } from '../../common/index.ts';
+import { targetChannel } from '../../targets/index.ts';
 import type { threadAddress } from './addresses.ts';
 import { findComment, refuseMissing, saveComment } from './save.ts';
 import { type Status, type StoredComment, type ThreadContext, userKey } from './stored.ts';
@@ -68,4 +70,5 @@ export function report(context: ThreadContext, id: string, reason = ''): void {
     editCount,
   });
   saveComment(context, id, { ...comment, reportCount: comment.reportCount + 1 });
+  context.emit(targetChannel(target), { kind: 'comment.reported', commentId: id, target, userId, reason });
 }

@@ -1,4 +1,5 @@
 import { gatherLike, inbox } from '../../notifications/index.ts';
+import { targetChannel } from '../../targets/index.ts';
 import { checkMayAnswer, findComment, refuseMissing } from './save.ts';
 import { stampsOf, type ThreadContext, userKey } from './stored.ts';
 
@@ -19,6 +20,13 @@ export function setLike(context: ThreadContext, id: string, isLiked: boolean): v
   if (isLiked) likes.set(key, context.acceptedAt);
   else likes.delete(key);
   tally.likes += isLiked ? 1 : -1;
+  const { target } = tally;
+  context.emit(targetChannel(target), {
+    kind: isLiked ? 'comment.liked' : 'comment.unliked',
+    commentId: id,
+    target,
+    userId,
+  });
   if (!tally.news) {
     const popularMs = Math.min((tally.likes - 1) * GATHER_MS_PER_EARLIER_LIKE, LONGEST_GATHER_MS);
     context.setTimer(`likes/${id}`, context.now + Math.max(GATHER_MS, popularMs), 'tellLikes', { id });

@@ -4,6 +4,7 @@ import { crc32 } from 'node:zlib';
 import { findMentions, MAX_MENTIONS } from '../../common/index.ts';
 import { targetActor } from '../../targets/index.ts';
 import type { Extras } from '../extras.ts';
+import { emitNewStatus } from './acts.ts';
 import { type StoredComment, stampsOf, type Tally, type ThreadContext } from './stored.ts';
 
 export const refuseMissing = (context: ThreadContext): never =>
@@ -79,7 +80,7 @@ function countReply(context: ThreadContext, difference: number): void {
   if (placeholderChanges) saveComment(context, context.key, findComment(context, context.key));
 }
 
-export function saveComment(context: ThreadContext, id: string, comment: StoredComment): void {
+export function saveComment(context: ThreadContext, id: string, comment: StoredComment, isImported = false): void {
   const { comments, tallies } = context.entries;
   const { target, place, status } = comment;
   const before = tallies.get(id);
@@ -94,6 +95,7 @@ export function saveComment(context: ThreadContext, id: string, comment: StoredC
     const isOrphan = tallies.get(comment.parentId)?.status !== 'visible';
     if (isOrphan || comment.isOrphan) comment.isOrphan = isOrphan;
   }
+  if (status !== before?.status && !isImported) emitNewStatus(context, id, comment, !before);
   comments.set(id, comment);
   tallies.set(id, { likes: 0, replies: 0, ...before, target, place, status, isListed });
   if (id !== context.key && isVisible !== wasVisible) countReply(context, isVisible ? 1 : -1);

@@ -121,5 +121,11 @@ export const timeOf = (place: number): number => Math.floor(place / PLACES_PER_M
 export const userKey = (commentId: string, userId: string): string =>
   `${commentId.slice(rootIdOf(commentId).length)}/${userId}`;
 
+/** Undoes `userKey`. */
+export function likeOf(rootId: string, key: string) {
+  const slash = key.indexOf('/');
+  return { commentId: rootId + key.slice(0, slash), userId: key.slice(slash + 1) };
+}
+
 export const needsReview = ({ holds, reportCount }: StoredComment): boolean =>
   reportCount > 0 || REVIEW_HOLDS.some((hold) => holds.includes(hold));

@@ -3,6 +3,7 @@
 import { type Static, Type } from '../../../index.ts';
 import { findMentions, isBlank, TargetId } from '../../common/index.ts';
 import { Extras, extrasOf } from '../extras.ts';
+import { emitComment } from './acts.ts';
 import { screeningAddress } from './addresses.ts';
 import { decide } from './judging.ts';
 import {
@@ -123,6 +124,7 @@ export function edit(context: ThreadContext, given: Static<typeof Edit>): void {
   const hasNewPicture = extras?.attachments?.some(({ url }) => !attachments?.some((old) => old.url === url));
   const holds = stampsOf(context).holds?.filter((hold) => hold !== 'picture' || hasNewPicture);
   saveWithHolds(context, id, edited, holds ?? []);
+  if (edited.status === 'visible') emitComment(context, 'comment.edited', id, edited);
 }
 
 export function remove(context: ThreadContext, id: string): void {

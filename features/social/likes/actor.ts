@@ -105,6 +105,8 @@ export const targetLikes = defineActor({
         if (liked === (like !== undefined)) return;
         if (like) removeLike(context, userId, like);
         else addLike(context, userId, context.acceptedAt);
+        const target = context.key;
+        context.emit(`target:${target}`, { kind: liked ? 'target.liked' : 'target.unliked', target, userId });
         if (owner && owner.id !== userId) gatherForOwner(context, owner, userId, liked);
       },
     },

@@ -4,12 +4,25 @@ import { inbox } from '../../notifications/index.ts';
 
 /** Each holds the time when it began. */
 const collections = { followers: collection<number>(), blocked: collection<number>() };
-type Context = Pick<ActorContext<{ followerCount: number }, typeof collections>, 'state' | 'entries'>;
+type Context = Pick<ActorContext<{ followerCount: number }, typeof collections>, 'key' | 'state' | 'entries' | 'emit'>;
 
 export function dropFollower({ state, entries }: Context, userId: string): void {
   if (!entries.followers.has(userId)) return;
   entries.followers.delete(userId);
   state.followerCount--;
+}
+
+function emitFollow(context: Context, kind: 'user.followed' | 'user.unfollowed', followerId: string): void {
+  context.emit(`user:${context.key}`, { kind, userId: context.key, followerId }, followerId);
+}
+
+function endFollow(context: Context, followerId: string): void {
+  if (context.entries.followers.has(followerId)) emitFollow(context, 'user.unfollowed', followerId);
+  dropFollower(context, followerId);
+}
+
+function emitBlock(context: Context, kind: 'user.blocked' | 'user.unblocked', userId: string): void {
+  context.emit(`user:${userId}`, { kind, userId, by: context.key }, userId);
 }
 
 const Other = Type.Object({ userId: UserId });
@@ -29,6 +42,7 @@ export const person = defineActor({
         if (followers.has(by)) return;
         followers.set(by, context.acceptedAt);
         context.state.followerCount++;
+        emitFollow(context, 'user.followed', by);
         context.send(inbox, context.key, 'followed', { by });
       },
     },
@@ -45,12 +59,15 @@ export const person = defineActor({
         }
       },
     },
-    dropFollower: { schema: Other, handle: (context, { userId }) => dropFollower(context, userId) },
+    dropFollower: { schema: Other, handle: (context, { userId }) => endFollow(context, userId) },
     block: {
       schema: Other,
       handle(context, { userId }): void {
-        if (!context.entries.blocked.has(userId)) context.entries.blocked.set(userId, context.acceptedAt);
-        dropFollower(context, userId);
+        if (!context.entries.blocked.has(userId)) {
+          context.entries.blocked.set(userId, context.acceptedAt);
+          emitBlock(context, 'user.blocked', userId);
+        }
+        endFollow(context, userId);
         context.send(person, userId, 'dropFollower', { userId: context.key });
         context.send(inbox, context.key, 'mute', { userId, muted: true });
       },
@@ -58,6 +75,7 @@ export const person = defineActor({
     unblock: {
       schema: Other,
       handle(context, { userId }) {
+        if (context.entries.blocked.has(userId)) emitBlock(context, 'user.unblocked', userId);
         context.entries.blocked.delete(userId);
         context.send(inbox, context.key, 'mute', { userId, muted: false });
       },
