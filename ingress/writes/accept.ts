@@ -104,7 +104,14 @@ export function writer(route: WriteRoute, { admission, appender, waits, ids, che
       const wait = waitMs > 0 ? waits.begin({ envelopeId: id, partition }, waitMs) : undefined;
       const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
       try {
-        await appender.append(event, partition, { id, acceptedAt, caller, rules, traceparent, isAwaited: wait && true });
+        await appender.append(event, partition, {
+          id,
+          acceptedAt,
+          caller,
+          rules,
+          traceparent,
+          isAwaited: wait && true,
+        });
       } catch (error) {
         wait?.cancel();
         return refuse(error);

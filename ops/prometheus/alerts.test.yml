@@ -177,3 +177,25 @@ tests:
     alert_rule_test:
       - { alertname: HubbubErrorBudgetFastBurn, eval_time: 60m, exp_alerts: [] }
       - { alertname: HubbubErrorBudgetSlowBurn, eval_time: 60m, exp_alerts: [] }
+
+  - name: a consumer is behind, and a sink fails
+    interval: 1m
+    input_series:
+      - series: 'hubbub_consumer_lag_seconds{job="hubbub",instance="a",consumer="views"}'
+        values: 90x10
+      - series: 'hubbub_sink_lag_seconds{job="hubbub",instance="a",sink="quick"}'
+        values: 1x10
+      - series: 'hubbub_sink_failing{job="hubbub",instance="a",sink="finance"}'
+        values: 1x10
+    alert_rule_test:
+      - alertname: HubbubStreamLag
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: hubbub, consumer: views }
+            exp_annotations:
+              summary: The consumer or sink views is behind or failing.
+              runbook: docs/runbook.md#hubbubstreamlag
+          - exp_labels: { severity: warning, job: hubbub, sink: finance }
+            exp_annotations:
+              summary: The consumer or sink finance is behind or failing.
+              runbook: docs/runbook.md#hubbubstreamlag

@@ -62,6 +62,16 @@ groups:
           summary: An error stops the projection {{ $labels.projection }} or its rebuild.
           runbook: docs/runbook.md#hubbubprojectionfailing
 
+      - alert: HubbubStreamLag
+        expr: >-
+          max by (job, consumer, sink) (hubbub_consumer_lag_seconds or hubbub_sink_lag_seconds) > 60
+          or max by (job, consumer, sink) (hubbub_consumer_failing or hubbub_sink_failing) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The consumer or sink {{ $labels.consumer }}{{ $labels.sink }} is behind or failing.
+          runbook: docs/runbook.md#hubbubstreamlag
+
       - alert: HubbubDeadLetters
         expr: max by (job) (hubbub_dead_letters) > 0
         for: 1m

@@ -104,7 +104,8 @@ test('each query of the dashboard finds series, with the labels that its legend 
 }, 120_000);
 
 test('each rule finds series once its threshold is taken away, and the dead letter raises its alert', async () => {
-  for (const { expr } of rules) {
+  // This app has no consumer or sink. streams.test.ts looks for their series.
+  for (const { expr } of rules.filter(({ alert }) => alert !== 'HubbubStreamLag')) {
     const expression = expr.replaceAll(/ (>|==) [\d.]+( \* [\d.]+)?/g, '');
     await eventually(async () => expect(await query(expression), expression).not.toEqual([]));
   }

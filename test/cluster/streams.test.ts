@@ -52,7 +52,11 @@ test('a single node reads every codec, committed records only, and partitions th
   await eventually(async () =>
     expect(await scrape(hubbub.first)).toMatchObject({
       'hubbub_consumer_lag_records{consumer="readings"}': 0,
+      'hubbub_consumer_lag_seconds{consumer="readings"}': expect.any(Number),
+      'hubbub_consumer_failing{consumer="readings"}': 0,
       'hubbub_sink_lag_records{sink="out"}': 0,
+      'hubbub_sink_lag_seconds{sink="out"}': 0,
+      'hubbub_sink_failing{sink="out"}': 0,
     }),
   );
   expect((await command('status')).stdout).toMatch(/consumer readings +test\.\S+ +0 .* ok/);
