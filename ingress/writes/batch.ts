@@ -126,7 +126,7 @@ export function mountBatch(server: FastifyInstance, routes: readonly Route[], se
       );
       const answers = checked.map((one) =>
         one.status === 'rejected'
-          ? refusal(one.reason)
+          ? Promise.resolve(refusal(one.reason))
           : one.value().then(({ status, body }) => `{"status":${status},"body":${body}}`, refusal),
       );
       reply.type('application/json; charset=utf-8');
