@@ -89,6 +89,14 @@ describe('a consumer', () => {
     expect([...firstSeen.values()]).toEqual(upTo(600));
   });
 
+  test('commits nothing of what another reader has taken meanwhile', async () => {
+    const hubbub = await start();
+    await hubbub.feed(readings, reading('a', 0));
+    await hubbub.sql('update hubbub.consumer_positions set next_offset = 3');
+    await hubbub.feed(readings, [reading('a', 1), reading('a', 2), reading('a', 3)]);
+    expect((await hubbub.state(meter, 'a')).counts).toEqual([0, 3]);
+  });
+
   test('holds back the timers that wait for it, and no others, while it is behind', async () => {
     const hubbub = await start({ backlogLimit: 100 });
     await hubbub.send(meter, 'patient', 'arm', { at: NOW + 1000, waitsForConsumers: true });
