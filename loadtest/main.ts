@@ -1,4 +1,5 @@
 // Every test here starts its own servers on loopback, runs for a bounded time and checks its counts.
+
 import { Command } from 'commander';
 import { addBenchmarkCommands } from './bench/commands.ts';
 import { bigTarget } from './big-target.ts';
@@ -8,10 +9,12 @@ import { count, mode, positive } from './lab/options.ts';
 import { overload } from './overload.ts';
 import { replay } from './replay.ts';
 import { soak } from './soak.ts';
+import { addStreamCommands } from './streams/commands.ts';
 import { wide } from './wide/wide.ts';
 
 const program = new Command('npm run loadtest --');
 addBenchmarkCommands(program);
+addStreamCommands(program);
 program
   .command('wide')
   .description('time every route, the socket, the client and each command, and print the worst gaps')

@@ -37,9 +37,9 @@ export function durableRedis(folder: string, socket: string): ServerProcess {
   return new ServerProcess({}, folder, args, { program: 'redis-server', ready: /ready to accept connections/i });
 }
 
-export function kafkaStreams(env: Record<string, string>): ServerProcess {
+export function kafkaStreams(env: Record<string, string>, mainClass = 'CountLikes'): ServerProcess {
   const options = ['-Xmx1g', '-XX:+UseParallelGC', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn'];
-  const args = [...options, '-cp', 'target/classes:target/dependency/*', 'CountLikes'];
+  const args = [...options, '-cp', 'target/classes:target/dependency/*', mainClass];
   return new ServerProcess(env, JAVA_FOLDER, args, { program: 'java', ready: RUNNING });
 }
 

@@ -1,9 +1,11 @@
-import static java.util.Map.entry;
-
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Properties;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -14,6 +16,10 @@ import org.apache.kafka.streams.state.Stores;
 /** Counts each user's like once, exactly once, and passes on "count user" under the comment's id. */
 public class CountLikes implements Processor<String, byte[], String, String> {
   private static final byte[] PRESENT = {1};
+  private static final String WRITE = """
+      with liked as (insert into likes select * from unnest(?::text[], ?::text[]) on conflict do nothing)
+      update comment_ranks set likes = counted.likes from unnest(?::text[], ?::bigint[]) as counted(id, likes)
+      where comment_ranks.id = counted.id and comment_ranks.likes < counted.likes""";
   private ProcessorContext<String, String> context;
   private KeyValueStore<String, byte[]> likers;
   private KeyValueStore<String, Long> counts;
@@ -35,40 +41,31 @@ public class CountLikes implements Processor<String, byte[], String, String> {
     context.forward(record.withKey(like.commentId()).withValue(count + " " + like.userId()));
   }
 
+  private static void bind(PreparedStatement write, ConsumerRecords<String, String> records) throws SQLException {
+    List<String> commentIds = new ArrayList<>(), userIds = new ArrayList<>();
+    Map<String, Long> counts = new HashMap<>();
+    for (var record : records) {
+      int space = record.value().indexOf(' ');
+      commentIds.add(record.key());
+      userIds.add(record.value().substring(space + 1));
+      counts.put(record.key(), Long.parseLong(record.value(), 0, space, 10));
+    }
+    write.setObject(1, commentIds.toArray(String[]::new));
+    write.setObject(2, userIds.toArray(String[]::new));
+    write.setObject(3, counts.keySet().toArray(String[]::new));
+    write.setObject(4, counts.values().toArray(Long[]::new));
+  }
+
   public static void main(String[] arguments) throws Exception {
-    Map<String, String> env = System.getenv();
-    String brokers = env.get("KAFKA_BROKERS"), name = env.get("APPLICATION_ID"), counted = name + "-counted";
     var text = Serdes.String();
     // The input is keyed by thread, so nothing is repartitioned. The cache merges a commit's writes of one count.
     Topology topology = new Topology()
-        .addSource("inbox", text.deserializer(), Serdes.ByteArray().deserializer(), env.get("KAFKA_TOPIC"))
+        .addSource("inbox", text.deserializer(), Serdes.ByteArray().deserializer(), Peer.INPUT)
         .addProcessor("count", CountLikes::new, "inbox")
         .addStateStore(Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore("likers"), text, Serdes.ByteArray()), "count")
         .addStateStore(
             Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore("counts"), text, Serdes.Long()).withCachingEnabled(), "count")
-        .addSink("counted", counted, text.serializer(), text.serializer(), "count");
-
-    Properties settings = new Properties();
-    settings.putAll(Map.ofEntries(
-        entry("application.id", name),
-        entry("bootstrap.servers", brokers),
-        entry("state.dir", env.get("STATE_DIR")),
-        entry("processing.guarantee", "exactly_once_v2"),
-        // Five times the default, and still within the second in which Hubbub shows a like.
-        entry("commit.interval.ms", 500),
-        // One core is left for the sink and Postgres.
-        entry("num.stream.threads", Math.max(1, Runtime.getRuntime().availableProcessors() - 1)),
-        entry("statestore.cache.max.bytes", 64 << 20),
-        entry("consumer.max.poll.records", 5000),
-        entry("producer.transaction.timeout.ms", 60_000),
-        entry("producer.batch.size", 256 << 10),
-        entry("producer.compression.type", "lz4")));
-    KafkaStreams streams = new KafkaStreams(topology, settings);
-    streams.setStateListener((state, before) -> {
-      if (state == KafkaStreams.State.RUNNING) System.out.println("running");
-      if (state == KafkaStreams.State.ERROR) Runtime.getRuntime().halt(1);
-    });
-    streams.start();
-    PostgresSink.run(brokers, counted, env.get("JDBC_URL"));
+        .addSink("counted", Peer.COUNTED, text.serializer(), text.serializer(), "count");
+    Peer.run(topology, WRITE, CountLikes::bind);
   }
 }
