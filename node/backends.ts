@@ -39,6 +39,8 @@ export interface Backends extends Stores {
   clock: Clock;
   /** Without it, admin queries use `db`. */
   adminDb?: Database;
+  /** A read replica. */
+  pagesDb?: Database;
   installation: Installation;
   /** Only on a node that writes to the database. */
   writes?: Pick<WriteWatch, 'refusal'>;
@@ -96,17 +98,22 @@ export async function openDatabase(opening: StoreOpening, { onlyReads = false, w
   return { db, budget, forWorker: () => ({ url: databaseUrl, poolSize: budget.worker }) };
 }
 
-async function openAdminDatabase({ environment, telemetry, cleanup }: Opening, budget: ConnectionBudget | undefined) {
+/** The read-only pools of an ingress. */
+async function openReaders({ environment, telemetry, cleanup }: Opening, budget: ConnectionBudget | undefined) {
   const { databaseUrl, replicaUrl, roles } = environment;
-  if (!databaseUrl || !budget || !roles.includes('ingress')) return undefined;
+  if (!databaseUrl || !budget || !roles.includes('ingress')) return {};
   const { logger, metrics } = telemetry;
   const variable = replicaUrl ? 'DATABASE_REPLICA_URL' : 'DATABASE_URL';
   const session = { statementTimeoutMs: 5000, isReadOnly: true, mayBeStandby: replicaUrl !== undefined };
-  const pool = openPostgres(replicaUrl ?? databaseUrl, { logger, variable, poolSize: budget.admin, ...session });
-  const db = meterPool(pool, budget.admin, metrics.pools.add('admin'));
-  cleanup.add(() => db.close());
-  if (replicaUrl) await checkPostgres(db, variable);
-  return db;
+  const openPool = (name: string, poolSize: number) => {
+    const pool = openPostgres(replicaUrl ?? databaseUrl, { logger, variable, poolSize, ...session });
+    cleanup.add(() => pool.close());
+    return meterPool(pool, poolSize, metrics.pools.add(name));
+  };
+  const adminDb = openPool('admin', budget.admin);
+  if (!replicaUrl) return { adminDb };
+  await checkPostgres(adminDb, variable);
+  return { adminDb, pagesDb: openPool('pages', budget.main) };
 }
 
 export async function openLog(
@@ -176,7 +183,7 @@ async function open(opening: Opening): Promise<Backends> {
   if (maxWorkers && Math.max(...workerCounts) > maxWorkers) {
     logger.warn({ maxWorkers }, 'Running fewer workers in each role, to stay within the connections to Postgres');
   }
-  const adminDb = await openAdminDatabase(opening, budget);
+  const readers = await openReaders(opening, budget);
   const { log, installation } = await prepareDatabase(db, app, () => openLog(opening, db, config.partitions));
   const writes =
     workerCounts.length > 0 ? new WriteWatch(db, () => telemetry.metrics.pools.refusedWriteCount, logger) : undefined;
@@ -231,7 +238,7 @@ async function open(opening: Opening): Promise<Backends> {
   });
   return {
     log: { ...log, consume: (consumer) => log.consume(consumer, { presence: shared.bus, mayJoin }) },
-    ...{ db, adminDb, shared, installation, writes, maxWorkers },
+    ...{ db, ...readers, shared, installation, writes, maxWorkers },
     clock: time.now,
     startActorWorker: inWorker('processor'),
     startProjectionWorker: inWorker('projections'),

@@ -10,6 +10,7 @@ import { Tokens } from '../ingress/http/tokens.ts';
 import { type Ingress, startIngress } from '../ingress/ingress.ts';
 import { ChannelWatch } from '../ingress/reads/channel-watch.ts';
 import { guardDatabase } from '../ingress/reads/guarded-database.ts';
+import { ReplicaPages } from '../ingress/reads/replica-pages.ts';
 import { ViewCache } from '../ingress/reads/view-cache.ts';
 import { watchActivity } from '../operations/admin/activity.ts';
 import { adminRoutes } from '../operations/admin/admin-routes.ts';
@@ -122,7 +123,8 @@ async function serveApp(
   const watch = new ChannelWatch(db, bus, telemetry.logger);
   cleanup.add(() => watch.stop());
   const maxBytes = app.config.pageCacheMegabytes * 2 ** 20;
-  const views = new ViewCache({ sql: db, shared: cache, watch, clock, maxBytes, ...telemetry });
+  const replica = backends.pagesDb && new ReplicaPages(db, versions.guard(backends.pagesDb), telemetry.logger);
+  const views = new ViewCache({ sql: db, replica, shared: cache, watch, clock, maxBytes, ...telemetry });
   cleanup.add(() => views.stop());
   const ingress = await startIngress(server, {
     ...app,

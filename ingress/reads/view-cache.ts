@@ -11,6 +11,7 @@ import { PageRefresher } from '../../store/page-refresher.ts';
 import { type AnyView, fromCache, loadPages, pageName, toCacheWrite } from '../../store/pages.ts';
 import type { Page, View, Views } from '../../store/view.ts';
 import type { ChannelWatch } from './channel-watch.ts';
+import type { ReplicaPages } from './replica-pages.ts';
 
 const LOAD_LIMITS = { maxWeight: 100, maxWaiting: 100, concurrency: 4 };
 const PAGE_OVERHEAD_BYTES = 400;
@@ -45,6 +46,7 @@ interface Tiers {
 
 export interface ViewCacheServices {
   sql: Sql;
+  replica?: ReplicaPages;
   shared: SharedCache;
   watch: ChannelWatch;
   clock: Clock;
@@ -199,7 +201,7 @@ export class ViewCache implements Views {
   }
 
   async #load(view: AnyView, wanted: Wanted[]): Promise<Page[]> {
-    const { sql, shared, watch, clock } = this.#services;
+    const { sql, replica, shared, watch, clock } = this.#services;
     const { reads } = this.#tiersOf(view);
     const found = new Map<Wanted, Page>();
     const held = wanted.map((request): [Wanted, Page | undefined] => {
@@ -221,13 +223,9 @@ export class ViewCache implements Views {
 
     const missing = wanted.filter((request) => !found.has(request));
     if (missing.length > 0) {
-      const pages = await loadPages(
-        sql,
-        view,
-        missing.map(({ key }) => key),
-        missing.map(({ version }) => version),
-        clock(),
-      );
+      const [keys, versions] = [missing.map(({ key }) => key), missing.map(({ version }) => version)];
+      const pages = await (replica?.load(view, keys, versions, clock()) ??
+        loadPages(sql, view, keys, versions, clock()));
       for (const [index, request] of missing.entries()) found.set(request, pages[index] as Page);
       reads.postgres += missing.length;
       void shared.put(missing.map(({ name }, index) => toCacheWrite(name, pages[index] as Page)));

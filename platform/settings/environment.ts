@@ -37,7 +37,7 @@ export interface Environment {
   databaseUrl?: string;
   /** The most that this node opens to Postgres. */
   databaseConnections?: number;
-  /** Takes admin and moderator queries. */
+  /** Takes admin and moderator queries, and loads of pages. */
   replicaUrl?: string;
   /** Present exactly when `kafka` is. */
   redisUrl?: string;

@@ -1,7 +1,8 @@
 // Postgres with TLS, a standby and PgBouncer, and Redis with TLS or in cluster mode.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ReplicaPages } from '../../ingress/reads/replica-pages.ts';
 import { upTo } from '../../loadtest/lab/client.ts';
 import { runSql } from '../../loadtest/lab/services.ts';
 import { checkPostgres, openPostgres } from '../../platform/database/postgres.ts';
@@ -11,6 +12,8 @@ import { startPgBouncer } from '../../scripts/services/pgbouncer.mjs';
 import { promotePostgres, startPostgres } from '../../scripts/services/postgres.mjs';
 import { run } from '../../scripts/services/programs.mjs';
 import { startRedis } from '../../scripts/services/redis.mjs';
+import { FrameBuilder, loadVersions } from '../../store/channels.ts';
+import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { describeDatabaseContract } from '../support/database-contract.ts';
 import { silentLogger } from '../support/databases.ts';
 import { eventually, Hubbub, tokenFor, unique } from '../support/hubbub.ts';
@@ -18,12 +21,15 @@ import { freePorts } from '../support/kafka-brokers.ts';
 import { makeCertificates, useDaemonFolders } from '../support/managed.ts';
 import { runCommand, SECRET } from '../support/node.ts';
 import { scrape } from '../support/operator.ts';
-import { proxyForTest } from '../support/tcp-proxy.ts';
+import { proxyForTest, startTcpProxy } from '../support/tcp-proxy.ts';
 
 vi.setConfig({ testTimeout: 180_000 });
 const folderOf = useDaemonFolders();
 const { authority, cert, key } = makeCertificates(folderOf('certificates'));
 const [primary, standby, pooler, redis, redisTls, redisCluster, redisClusterBus] = await freePorts(7);
+
+let replication;
+afterAll(() => replication.close());
 
 const startPooler = () =>
   startPgBouncer(folderOf('pooler'), {
@@ -41,8 +47,10 @@ beforeAll(async () => {
   const settings = ['ssl=on', `ssl_cert_file=${cert}`, `ssl_key_file=${key}`];
   await startPostgres(folderOf('primary'), { port: primary, detached: false, settings, hasStandbys: true });
   const tls = [`tls-port ${redisTls}`, `tls-cert-file ${cert}`, `tls-key-file ${key}`, 'tls-auth-clients no'];
+  replication = await startTcpProxy(primary);
+  const following = { primaryPort: replication.port, settings: ['wal_retrieve_retry_interval=100ms'] };
   await Promise.all([
-    startPostgres(folderOf('standby'), { port: standby, detached: false, primaryPort: primary }),
+    startPostgres(folderOf('standby'), { port: standby, detached: false, ...following }),
     startPooler(),
     startRedis(folderOf('redis'), { port: redis, detached: false, settings: tls }),
   ]);
@@ -98,6 +106,10 @@ describe('through PgBouncer in transaction mode', () => {
     await hubbub.addNodes(2);
     await post(hubbub.first, 'a');
     await expectTexts(hubbub.second, ['a']);
+
+    const readOnReplica = async (node) => (await scrape(node))['hubbub_queries_total{pool="pages"}'];
+    await textsOn(hubbub.first, 'unread');
+    expect(await readOnReplica(hubbub.first)).toBeGreaterThan(0);
 
     await stopDaemon(folderOf('pooler'), 'SIGKILL');
     await startPooler();
@@ -204,6 +216,49 @@ describe('a start is refused, with a remedy that works and before anything is ch
     const erasing = runCommand(['user', 'erase', 'ann', '--yes'], { HUBBUB_URL: node.url, HUBBUB_SECRET: SECRET });
     expect(await erasing).toMatchObject({ code: 0 });
   });
+});
+
+test('pages come from a replica only while it has their version, keeps up and answers', async () => {
+  const url = await newDatabase();
+  const address = await proxyForTest(url(standby).replace('localhost', '127.0.0.1'));
+  const db = openPostgres(url(primary), { logger: silentLogger });
+  const replica = openPostgres(address.url, { logger: silentLogger, isReadOnly: true, mayBeStandby: true });
+  onTestFinished(async () => {
+    replication.restore();
+    await Promise.all([db.close(), replica.close()]);
+  });
+  await migrate(db, [engineMigrations]);
+  const pages = new ReplicaPages(db, replica, silentLogger);
+  const view = {
+    channel: (key) => key,
+    async load(sql, requests) {
+      const [{ source }] = await sql.query(
+        "select case when pg_is_in_recovery() then 'replica' else 'primary' end as source",
+      );
+      return requests.map(({ key }) => `${key} from ${source}`);
+    },
+  };
+  const load = async (versions?) => {
+    const loaded = await pages.load(view, ['a', 'b'], versions ?? (await loadVersions(db, ['a', 'b'])), 0);
+    return loaded.map(({ value }) => value);
+  };
+  const [fromReplica, fromPrimary] = ['replica', 'primary'].map((source) => [`a from ${source}`, `b from ${source}`]);
+  await eventually(async () => expect(await load()).toEqual(fromReplica));
+  await eventually(async () => expect(await load([1, 0])).toEqual(['a from primary', 'b from replica']));
+
+  replication.cut();
+  const frames = new FrameBuilder();
+  frames.add('a');
+  await db.batch([frames.statement(1, 0)]);
+  expect(await load()).toContain('a from primary');
+  await eventually(async () => expect(await load()).toEqual(fromPrimary));
+  replication.restore();
+  await eventually(async () => expect(await load()).toEqual(fromReplica));
+
+  address.silence();
+  expect(await load()).toEqual(fromPrimary);
+  address.restore();
+  await eventually(async () => expect(await load()).toEqual(fromReplica));
 });
 
 // The last, since it ends the primary.
