@@ -1,8 +1,10 @@
+import { groupBy } from '../platform/maps.ts';
+import { type Message, packParcel, unpackParcel } from '../platform/shared/parcel.ts';
 import type { Bus } from '../platform/shared/shared-tier.ts';
 import type { Measurement } from '../platform/telemetry/measurements.ts';
 import type { SpanRecord } from '../platform/telemetry/spans.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
-import { asBuffer, decode, detach, encode } from '../protocol/codec.ts';
+import { asBuffer, decode, encode } from '../protocol/codec.ts';
 import type { Outcome } from '../protocol/envelope.ts';
 import type { Frame } from './channels.ts';
 
@@ -26,30 +28,34 @@ export interface Hints {
   sinks: string[];
 }
 
-/** Packed in a worker, so that the main thread only passes the bytes on. */
-export type PackedHints = [topic: keyof Hints, payload: Uint8Array][];
+/** Parcels, packed in a worker so that the main thread only passes the bytes on. */
+export type PackedHints = Uint8Array[];
 
-export function packHints(hints: Partial<Hints>): PackedHints {
-  return Object.entries(hints)
-    .filter(([, items]) => items.length > 0)
-    .map(([topic, items]) => [topic as keyof Hints, detach(encode(items))]);
+/** A node listens only to the outcomes of its own users, and to the frames of its own channels. */
+export type HintTopic = Exclude<keyof Hints, 'outcomes' | 'frames'> | `outcomes:${string}` | `frames:${string}`;
+type HintOn<Topic> = Hints[(Topic extends `${infer Kind}:${string}` ? Kind : Topic) & keyof Hints];
+
+export function packHints({ outcomes = [], frames = [], ...others }: Partial<Hints>): PackedHints {
+  const messages: Message[] = [];
+  const add = (topic: HintTopic, items: unknown[]) => items.length > 0 && messages.push([topic, encode(items)]);
+  // Frames go first, so that whoever hears of an outcome no longer reads a page from before it.
+  for (const frame of frames) add(`frames:${frame.channel}`, [frame]);
+  for (const [callerId, own] of groupBy(outcomes, ([id]) => id)) add(`outcomes:${callerId}`, own);
+  for (const [topic, items] of Object.entries(others)) add(topic as HintTopic, items);
+  return messages.length > 0 ? [packParcel(messages)] : [];
 }
 
 export function publishHints(bus: Bus, hints: PackedHints): void {
-  for (const [topic, payload] of hints) bus.publish(topic, asBuffer(payload));
+  for (const parcel of hints) bus.publishParcel(asBuffer(parcel));
 }
 
-/** `isWanted` spares the decoding while nobody on this node could use the hint. */
-export function onHint<Topic extends keyof Hints>(
-  bus: Bus,
-  topic: Topic,
-  listener: (hint: Hints[Topic]) => void,
-  isWanted: () => boolean = () => true,
-): () => void {
-  return bus.subscribe(topic, (payload) => {
-    if (isWanted()) listener(decode(payload));
-  });
+/** Returns the function that stops listening. */
+export function onHint<Topic extends HintTopic>(bus: Bus, topic: Topic, listener: (hint: HintOn<Topic>) => void) {
+  return bus.subscribe(topic, (payload) => listener(decode(payload)));
 }
+
+export const framesIn = (parcel: Buffer): Frame[] =>
+  [...unpackParcel(parcel, (topic) => topic.startsWith('frames:'))].flatMap(([, payload]) => decode<Frame[]>(payload));
 
 /** What a worker hands to the main thread after a step. */
 export interface WorkerReport {

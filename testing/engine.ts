@@ -22,7 +22,7 @@ import { type EffectTable, effectTable } from '../processor/effects/effect-runne
 import { StreamWorker } from '../processor/streams/stream-worker.ts';
 import { Ids } from '../protocol/ids.ts';
 import type { Frame } from '../store/channels.ts';
-import { onHint } from '../store/hints.ts';
+import { framesIn } from '../store/hints.ts';
 import { openTableLog } from '../store/log/table-log.ts';
 import { connectUntil } from './database.ts';
 import type { Stubs } from './stubs.ts';
@@ -111,7 +111,11 @@ export async function startEngine(assembled: App, world: World): Promise<Engine>
       return opened;
     });
     const shared = openLocalTier(logger);
-    onHint(shared.bus, 'frames', world.onFrames);
+    const publishParcel = shared.bus.publishParcel.bind(shared.bus);
+    shared.bus.publishParcel = (parcel) => {
+      world.onFrames(framesIn(parcel));
+      publishParcel(parcel);
+    };
     const effects = world.stubs.intercept(effectTable(app.actors.values(), app.config.webhooks), life.signal);
     const telemetry = { logger, tracing: noTracing, metrics: new Metrics(app.metrics) };
     const common = { db, clock, logger };

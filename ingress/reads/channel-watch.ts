@@ -17,6 +17,7 @@ const CHECK_LIMITS = { maxWeight: CHANNELS_PER_QUERY, maxWaiting: 20, longestGat
 interface Known {
   version: number;
   checkedAt: number;
+  stopListening(): void;
 }
 
 /** Heard instead of a version when the channel's history can no longer be trusted. */
@@ -27,16 +28,17 @@ export type VersionListener = (version: number, frame?: Frame) => void;
 
 /** The channel versions that this node holds. Hints raise them at once; rechecks heal the hints that were missed. */
 export class ChannelWatch {
-  readonly #known = new LRUCache<string, Known>({ max: MAX_CHANNELS });
+  readonly #known = new LRUCache<string, Known>({ max: MAX_CHANNELS, dispose: (known) => known.stopListening() });
   readonly #listeners = new Map<string, VersionListener>();
   readonly #checks: Batcher<string, number>;
   readonly #rechecks: Pump;
-  readonly #stopListening: () => void;
+  readonly #bus: Bus;
   readonly #sql: Sql;
   readonly #usedSinceRecheck = new Set<string>();
 
   constructor(sql: Sql, bus: Bus, logger: Logger) {
     this.#sql = sql;
+    this.#bus = bus;
     this.#checks = new Batcher(CHECK_LIMITS, (channels) => this.#load(channels));
     this.#rechecks = new Pump('channel recheck', logger, async () => {
       const channels = [...new Set([...this.#usedSinceRecheck, ...this.#listeners.keys()])];
@@ -45,14 +47,6 @@ export class ChannelWatch {
       return { againInMs: RECHECK_EVERY_MS };
     });
     this.#rechecks.wake();
-    this.#stopListening = onHint(
-      bus,
-      'frames',
-      (frames) => {
-        for (const frame of frames) this.learn(frame.channel, frame.version, frame);
-      },
-      () => this.#known.size > 0,
-    );
   }
 
   /** The version, if it was checked lately. While the database is away, the last one known. */
@@ -85,16 +79,25 @@ export class ChannelWatch {
   }
 
   async stop(): Promise<void> {
-    this.#stopListening();
     await this.#rechecks.stop();
+    this.#known.clear();
+  }
+
+  /** Its hints are heard for as long as it is known, since its pages are served during an outage however old they are. */
+  #enter(channel: string): Known {
+    const stopListening = onHint(this.#bus, `frames:${channel}`, (frames) => {
+      for (const frame of frames) this.learn(channel, frame.version, frame);
+    });
+    const known = { version: -1, checkedAt: Number.NEGATIVE_INFINITY, stopListening };
+    this.#known.set(channel, known);
+    return known;
   }
 
   async #load(channels: string[]): Promise<number[]> {
     const checkedAt = performance.now();
     // Entered first, so that a hint which overtakes the answer is kept.
     const before = channels.map((channel) => {
-      const known = this.#known.get(channel) ?? { version: -1, checkedAt: Number.NEGATIVE_INFINITY };
-      this.#known.set(channel, known);
+      const known = this.#known.get(channel) ?? this.#enter(channel);
       return { channel, known, version: known.version };
     });
     const versions = await loadVersions(this.#sql, channels);

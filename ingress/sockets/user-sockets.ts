@@ -8,7 +8,8 @@ import type { Connection } from './connection.ts';
 
 /** The signed-in sockets of this node. Each gets the outcomes of its user's writes. */
 export class UserSockets {
-  readonly stop: () => void;
+  readonly #bus: Bus;
+  readonly #stopListening = new Map<string, () => void>();
   readonly #byUser = new Map<string, Set<Connection>>();
   readonly #ids: Ids;
   readonly #tracing: Tracing;
@@ -16,14 +17,7 @@ export class UserSockets {
   constructor(bus: Bus, ids: Ids, tracing: Tracing) {
     this.#ids = ids;
     this.#tracing = tracing;
-    this.stop = onHint(
-      bus,
-      'outcomes',
-      (hints) => {
-        for (const hint of hints) this.#push(hint);
-      },
-      () => this.#byUser.size > 0,
-    );
+    this.#bus = bus;
     // Outcomes from other nodes were lost while Redis was away. Channels heal by themselves.
     bus.onReconnect(() => {
       for (const connections of this.#byUser.values())
@@ -37,11 +31,23 @@ export class UserSockets {
 
   add(user: string, connection: Connection): void {
     getOrCreate(this.#byUser, user, () => new Set()).add(connection);
+    getOrCreate(this.#stopListening, user, () =>
+      onHint(this.#bus, `outcomes:${user}`, (hints) => {
+        for (const hint of hints) this.#push(hint);
+      }),
+    );
   }
 
   remove(user: string, connection: Connection): void {
     const connections = this.#byUser.get(user);
-    if (connections?.delete(connection) && connections.size === 0) this.#byUser.delete(user);
+    if (!connections?.delete(connection) || connections.size > 0) return;
+    this.#byUser.delete(user);
+    this.#stopListening.get(user)?.();
+    this.#stopListening.delete(user);
+  }
+
+  stop(): void {
+    for (const stopListening of this.#stopListening.values()) stopListening();
   }
 
   #push([user, envelopeId, partition, outcome, parent]: OutcomeHint): void {

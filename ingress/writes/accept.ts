@@ -101,7 +101,7 @@ export function writer(route: WriteRoute, { admission, appender, waits, ids, che
     return async () => {
       const eventId = ids.eventId(id, partition, caller.id);
       const waitMs = readWaitMs(headers);
-      const wait = waitMs > 0 ? waits.begin({ envelopeId: id, partition }, waitMs) : undefined;
+      const wait = waitMs > 0 ? waits.begin({ envelopeId: id, partition }, caller.id, waitMs) : undefined;
       const rules = Object.keys(event.rules).length > 0 ? event.rules : undefined;
       try {
         await appender.append(event, partition, {

@@ -1,5 +1,6 @@
 import { preciseNow } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
+import { getOrCreate } from '../../platform/maps.ts';
 import { Pump } from '../../platform/pump.ts';
 import type { Bus } from '../../platform/shared/shared-tier.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
@@ -20,20 +21,12 @@ interface Wait extends EventAddress {
 export class OutcomeWaits {
   readonly #waits = new Map<string, Set<Wait>>();
   readonly #pump: Pump;
-  readonly #stopListening: () => void;
+  readonly #bus: Bus;
+  readonly #callers = new Map<string, { waitCount: number; stopListening(): void }>();
   #count = 0;
 
   constructor(sql: Sql, bus: Bus, logger: Logger) {
-    this.#stopListening = onHint(
-      bus,
-      'outcomes',
-      (hints) => {
-        for (const [, envelopeId, , outcome] of hints) {
-          for (const wait of this.#waits.get(envelopeId) ?? []) wait.end(outcome);
-        }
-      },
-      () => this.#count > 0,
-    );
+    this.#bus = bus;
     this.#pump = new Pump('polling for outcomes', logger, async () => {
       const overdue = this.#all().filter(({ startedAt }) => preciseNow() - startedAt > POLL_EVERY_MS);
       for (const [index, outcome] of (await loadOutcomes(sql, overdue)).entries()) {
@@ -47,6 +40,7 @@ export class OutcomeWaits {
   /** Call it before the append, since the outcome can overtake the append's answer. Undefined means "not in time". */
   begin(
     address: EventAddress,
+    callerId: string,
     timeoutMs: number,
   ): { outcome: Promise<Outcome | undefined>; cancel(): void } | undefined {
     if (this.#count >= MAX_WAITS) return undefined;
@@ -54,12 +48,14 @@ export class OutcomeWaits {
     const others = this.#waits.get(address.envelopeId) ?? new Set();
     this.#waits.set(address.envelopeId, others.add(wait));
     this.#count++;
+    const release = this.#listenFor(callerId);
     const outcome = new Promise<Outcome | undefined>((resolve) => {
       const timer = setTimeout(() => wait.end(), timeoutMs);
       wait.end = (ending) => {
         if (!others.delete(wait)) return;
         if (others.size === 0) this.#waits.delete(address.envelopeId);
         this.#count--;
+        release();
         clearTimeout(timer);
         resolve(ending);
       };
@@ -73,8 +69,25 @@ export class OutcomeWaits {
   }
 
   async stop(): Promise<void> {
-    this.#stopListening();
     await this.#pump.stop();
+  }
+
+  /** One listener serves all of a caller's waits. Returns the function that gives up this one's share in it. */
+  #listenFor(callerId: string): () => void {
+    const caller = getOrCreate(this.#callers, callerId, () => ({
+      waitCount: 0,
+      stopListening: onHint(this.#bus, `outcomes:${callerId}`, (hints) => {
+        for (const [, envelopeId, , outcome] of hints) {
+          for (const wait of this.#waits.get(envelopeId) ?? []) wait.end(outcome);
+        }
+      }),
+    }));
+    caller.waitCount++;
+    return () => {
+      if (--caller.waitCount > 0) return;
+      caller.stopListening();
+      this.#callers.delete(callerId);
+    };
   }
 
   #all(): Wait[] {

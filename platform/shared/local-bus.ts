@@ -1,4 +1,5 @@
 import type { Logger } from '../telemetry/logger.ts';
+import { unpackParcel } from './parcel.ts';
 import type { Bus } from './shared-tier.ts';
 
 type Listener = (payload: Buffer) => void;
@@ -15,6 +16,10 @@ export class LocalBus implements Bus {
 
   publish(topic: string, payload: Buffer): void {
     this.deliver(topic, payload);
+  }
+
+  publishParcel(parcel: Buffer): void {
+    for (const [topic, payload] of unpackParcel(parcel, (name) => this.topics.has(name))) this.deliver(topic, payload);
   }
 
   subscribe(topic: string, listener: Listener): () => void {

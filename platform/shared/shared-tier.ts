@@ -21,6 +21,8 @@ export interface SharedCache {
 /** Hints between roles and nodes. This process always hears its own, at once; other nodes may miss any. */
 export interface Bus {
   publish(topic: string, payload: Buffer): void;
+  /** Publishes each of a parcel's messages. A node is sent only those whose topic it listens to. */
+  publishParcel(parcel: Buffer): void;
   /** Returns the function that unsubscribes. */
   subscribe(topic: string, listener: (payload: Buffer) => void): () => void;
   /** For each topic, how many nodes listen to it. Empty while that cannot be told. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { packParcel } from '../../platform/shared/parcel.ts';
 import { openRedisCache, openRedisTier } from '../../platform/shared/redis-tier.ts';
 import { recordingLogger, silentLogger } from '../support/databases.ts';
 import { eventually } from '../support/log-contract.ts';
@@ -144,4 +145,15 @@ test('refuses an address that is not a Redis URL', async () => {
   await expect(open({ url: services.redisUrl.replace('redis://', '') })).rejects.toThrow(
     /REDIS_URL is not a Redis URL/,
   );
+});
+
+test("another node hears a parcel's messages byte for byte, on its own topics and until it leaves them", async () => {
+  const [one, other] = [await open(), await open()];
+  const leave = await other.listen('news:茶');
+  await other.listen('empty');
+  const texts = { unheard: 'a', 'news:茶': `\0${'long '.repeat(20_000)}`, empty: '' };
+  one.bus.publishParcel(packParcel(Object.entries(texts).map(([topic, text]) => [topic, Buffer.from(text)])));
+  await eventually(() => expect(other.heard).toEqual([texts['news:茶'], '']));
+  leave();
+  await eventually(async () => expect(await one.bus.countListeners(Object.keys(texts))).toEqual([0, 0, 1]));
 });

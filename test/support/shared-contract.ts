@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { packParcel } from '../../platform/shared/parcel.ts';
 import type { SharedTier } from '../../platform/shared/shared-tier.ts';
 
 export const write = (key: string, version: number, text: string, ttlMs = 60_000) => ({
@@ -48,6 +49,14 @@ export function describeSharedContract(name: string, open: () => Promise<SharedT
       unsubscribe();
       tier.bus.publish('news', Buffer.from('2'));
       expect(heard).toEqual(['a:1', 'a:1', 'a:2']);
+    });
+
+    test("each of a parcel's messages goes to its own topic", () => {
+      tier.bus.subscribe('news:茶', listener('a'));
+      tier.bus.subscribe('sport', listener('b'));
+      const messages = Object.entries({ sport: '', other: '2', 'news:茶': '3' });
+      tier.bus.publishParcel(packParcel(messages.map(([topic, text]) => [topic, Buffer.from(text)])));
+      expect(heard).toEqual(['b:', 'a:3']);
     });
 
     test('a listener that throws harms neither the publisher nor the others', () => {

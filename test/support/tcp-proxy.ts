@@ -12,6 +12,7 @@ export async function startTcpProxy(target: string | number) {
   let state: 'open' | 'cut' | 'silent' = 'open';
   let requestBudgetBytes = Number.POSITIVE_INFINITY;
   let answersLost = false;
+  let hearAnswer = (_: Buffer): unknown => undefined;
 
   function relay(from: Socket, to: Socket, allow: (chunk: Buffer) => Buffer | undefined) {
     sockets.add(from.setNoDelay());
@@ -46,6 +47,7 @@ export async function startTcpProxy(target: string | number) {
       if (requestBudgetBytes === 0) silence();
       return allowed;
     });
+    service.on('data', (chunk) => hearAnswer(chunk));
     relay(service, client, (chunk) => (answersLost ? void cut() : chunk));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -66,6 +68,9 @@ export async function startTcpProxy(target: string | number) {
     /** Lets requests through, and cuts in place of the next answer. */
     cutAtNextAnswer() {
       answersLost = true;
+    },
+    onAnswer(listener: typeof hearAnswer) {
+      hearAnswer = listener;
     },
     /** New connections go to this port. */
     leadTo(port: number) {

@@ -3,15 +3,17 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, vi } from 'vitest';
 import { createActorWorker, createProjectionWorker } from '../../../node/workers.ts';
+import { LocalBus } from '../../../platform/shared/local-bus.ts';
 import { noSharedCache } from '../../../platform/shared/local-tier.ts';
 import { noTracing } from '../../../platform/telemetry/spans.ts';
 import { TurnMarker } from '../../../platform/workers/turn-marker.ts';
 import { Dispatcher } from '../../../processor/dispatcher.ts';
 import { Upkeep } from '../../../processor/upkeep.ts';
-import { decode, encode } from '../../../protocol/codec.ts';
+import { encode } from '../../../protocol/codec.ts';
 import { Ids } from '../../../protocol/ids.ts';
 import { partitionOf } from '../../../protocol/partitioner.ts';
 import { dropCopy, ensureLiveCopies, listCopies, requestCopy, sourcesOf } from '../../../store/copies.ts';
+import { onHint } from '../../../store/hints.ts';
 import { claimInstallation } from '../../../store/installation.ts';
 import { engineMigrations, migrate } from '../../../store/migrate.ts';
 import { loadPositions } from '../../../store/partitions.ts';
@@ -109,7 +111,8 @@ export class World {
     const worker = await createActorWorker(app, services, host);
     const subscription = new SimulatedSubscription(this.#log);
     // Only its own hints reach a node.
-    const bus = { publish: (topic, payload) => topic === 'mail' && dispatcher.noteMail(decode(payload)) };
+    const bus = new LocalBus(logger);
+    onHint(bus, 'mail', (partitions) => dispatcher.noteMail(partitions));
     const dispatcher = new Dispatcher(
       'simulated',
       { startActorWorker: () => worker, subscription: () => subscription, bus, telemetry },
