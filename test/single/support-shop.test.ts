@@ -219,6 +219,7 @@ describe('understanding', () => {
     "please don't cancel order 1002",
     'I do not want to cancel my order',
     "I don't need an invoice",
+    "I don't want my order cancelled",
     '别取消订单1002',
     '我不是要取消订单',
   ])('"%s" is not taken as a request', async (text) => {
@@ -264,6 +265,8 @@ describe('understanding', () => {
     [['cancel order 1002', "I don't need it any more"], /reason: I don't need it/],
     [['cancel order 1002', 'the shipping costs too much'], /reason: the shipping/],
     [['cancel order 1002', 'it is 1500 dollars elsewhere'], /order 1002 \(reason: it is 1500/],
+    [['cancel order 1002', "I didn't mean to order it"], /reason: I didn't mean/],
+    [['cancel order 1002', "I didn't want the duplicate order"], /reason: I didn't want/],
     [['取消订单1002', '别家更便宜'], /原因：别家更便宜/],
     [['cancel order 1002', 'where is order 1001?'], /^Order 1001/],
     [["I don't want to wait, where is order 1001"], /^Order 1001/],

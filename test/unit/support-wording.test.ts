@@ -5,18 +5,19 @@ import { findValues } from '../../features/support/bot/slots.ts';
 import { isClearYes } from '../../features/support/wording/answers.ts';
 
 const list = (texts: string) => texts.split(/\s*[|\n]\s*/);
-const ACT = 'Cancel an order 取消订单 1002';
+const ACT = [['Cancel an order', '取消订单'], ['1002']];
 
 test.each(
   list(`Yes | YES!! | ｙｅｓ | yep, go ahead | yes please | Yes, cancel it. | yes cancel order 1002 | ok | sure | that’s right
   I confirm | yes thanks | 👍🏽 | 是 | 是的 | 对的 | 好的 | 确认 | 确定取消 | 是的，取消吧 | 没错 | 可以 | 嗯，好的`),
-)('"%s" is a clear yes', (text) => expect(isClearYes(text, ACT)).toBe(true));
+)('"%s" is a clear yes', (text) => expect(isClearYes(text, ...ACT)).toBe(true));
 
 test.each(
   list(`yes? | yes... | yeah no | yeah right | yes but wait | yes 1003 | yes if it is late | not sure | I guess so | ok thanks
   is that ok | cancel | yesterday | yes, don't | ok keep it | yes tomorrow | probably yes | ok 🤔 | sure, refund it | 1002
+  confirm my order | please correct it | 确认订单 | 是我的订单
   不是 | 不对 | 不好 | 不确定 | 是吗 | 是吧 | 好像是 | 你好 | 对不起 | 可以吗 | 是不是 | 好的，先别 | 取消 | 嗯 | 好的谢谢 | 可是 | 行不行`),
-)('"%s" is no clear yes', (text) => expect(isClearYes(text, ACT)).toBe(false));
+)('"%s" is no clear yes', (text) => expect(isClearYes(text, ...ACT)).toBe(false));
 
 const colour = { prompt: '?', choices: { red: ['red', '红色'], blue: ['blue', '蓝色'], none: ['no colour'] } };
 const order = { prompt: '?', pattern: /\d{4}/ };

@@ -2,13 +2,17 @@
 import type { RunningBot } from '../bot/bot.ts';
 import { HANDOFF, NEVER_MIND, SMALL_TALK } from '../bot/built-ins.ts';
 import type { Guess } from '../bot/definition.ts';
-import { hasWords } from '../wording/answers.ts';
-import { type Refusal, refusalIn } from '../wording/negation.ts';
+import { inEveryLanguage } from '../bot/language.ts';
+import { hasWords, plain } from '../wording/answers.ts';
+import { headOf, type Refusal, refusalIn } from '../wording/negation.ts';
 import { type Ask, asksOf, clausesAroundRefusals, toAsk, wholeAndParts } from './parts.ts';
 import { normalise } from './terms.ts';
 
 const GREETING =
   /^\s*(?:(?:(?:hi|hello|hey|hiya|good (?:morning|afternoon|evening))(?: there| again| team)?\b|[你您]好[啊呀]?|哈喽|嗨|在吗)[\p{P}\s~]*)+/iu;
+
+/** With less of a clause's confidence left once its "don't" is gone, the "don't" was what asked. */
+const KEPT_CONFIDENCE = 0.7;
 
 export interface Verdict extends Guess {
   /** The likeliest intents, however unlikely. */
@@ -22,6 +26,10 @@ export interface Reading {
   /** What to offer if the message turns out not to be understood. */
   guesses?: string[];
 }
+
+/** Whether the text has the first word of the intent's title, which is its verb. */
+export const namesAct = (bot: RunningBot, intent: string, text: string): boolean =>
+  inEveryLanguage(bot.titleOf(intent)).some((title) => plain(text).includes(headOf(title) ?? title));
 
 export class Reader {
   readonly #bot: RunningBot;
@@ -92,13 +100,15 @@ export class Reader {
   }
 
   /** A clause refuses an intent if it means the same without its "don't", which a classifier hardly notices. */
-  #refused({ head, isDoubtful }: Refusal, clause: Guess, subject: Guess): string | undefined {
-    const meant = clause.intent === NEVER_MIND ? null : clause.intent;
-    const intent = meant ?? subject.intent;
-    if (!intent || intent === NEVER_MIND || this.#askedByRefusing.has(`${intent}:${head}`)) return undefined;
-    if (intent === HANDOFF) return intent;
-    if (isDoubtful && !this.#bot.intents.get(intent)?.action) return undefined;
-    if (subject.intent === intent) return intent;
-    return subject.intent === HANDOFF ? HANDOFF : undefined;
+  #refused(refusal: Refusal, clause: Guess, subject: Guess): string | undefined {
+    const act = subject.intent && this.#bot.intents.get(subject.intent)?.action ? subject.intent : undefined;
+    // "I don't want my order cancelled" is no way of asking for that, whatever the intent's phrases are.
+    if (act && namesAct(this.#bot, act, refusal.subject)) return act;
+    const { intent, confidence = 1 } = clause;
+    if (this.#askedByRefusing.has(`${intent}:${refusal.head}`)) return undefined;
+    if (intent === HANDOFF || subject.intent === HANDOFF) return HANDOFF;
+    if (!intent || intent === NEVER_MIND || intent !== subject.intent) return undefined;
+    if (refusal.isDoubtful && !this.#bot.intents.get(intent)?.action) return undefined;
+    return (subject.confidence ?? 1) >= KEPT_CONFIDENCE * confidence ? intent : undefined;
   }
 }

@@ -26,8 +26,12 @@ const fingerprint = ({ intent, slots }: Request) => JSON.stringify([intent, slot
 
 export function isYesTo({ bot }: Chat, request: Request, text: string): boolean {
   if (inEveryLanguage(bot.texts.yes).some((label) => plain(label) === plain(text))) return true;
-  const values = Object.values(request.slots).filter((value) => typeof value === 'string' && !value.includes(' '));
-  return isClearYes(text, [...inEveryLanguage(bot.titleOf(request.intent)), ...values].join(' '));
+  const { slots = {} } = bot.intents.get(request.intent) as Intent;
+  // Own words could hold anything, such as "maybe".
+  const values = Object.entries(request.slots).flatMap(([name, value]) =>
+    typeof value === 'string' && !('freeText' in (slots[name] ?? {})) ? value : [],
+  );
+  return isClearYes(text, inEveryLanguage(bot.titleOf(request.intent)), values);
 }
 
 /** A yes counts only for the values that were named, and only if it was written after the question and soon. */

@@ -2,7 +2,7 @@
 import { HANDOFF, NEVER_MIND, SMALL_TALK } from '../bot/built-ins.ts';
 import { inEveryLanguage } from '../bot/language.ts';
 import { type Ask, isSure } from '../intents/parts.ts';
-import type { Reading } from '../intents/reader.ts';
+import { namesAct, type Reading } from '../intents/reader.ts';
 import { normalise } from '../intents/terms.ts';
 import { intentCount } from '../metrics.ts';
 import { cannotSay, isAsking, isClearYes, isNeverMind, isNo, startsWithYes } from '../wording/answers.ts';
@@ -73,7 +73,8 @@ function interpretAnswer(chat: Chat, work: Work, reading: Reading, { confirming 
   const asks = isBare ? [] : withoutSmallTalk(reading.asks).filter(isNew).filter(isSure).filter(outweighsAnswer);
   const others = asks.filter((ask) => isSerious(ask) && ask.intent !== NEVER_MIND);
 
-  if (reading.refused?.includes(first.intent)) {
+  // A reason is often a refusal of the goods. It takes the request back only if it names the act.
+  if (reading.refused?.includes(first.intent) && (!takesOwnWords || namesAct(bot, first.intent, text))) {
     const left = pending.filter(({ intent }) => !reading.refused?.includes(intent));
     return reading.asks.length > 0 ? openRequests(chat, filling, reading.asks, left) : drop(chat, left);
   }
@@ -109,7 +110,7 @@ function misunderstand(chat: Chat, work: Work, { guesses = [] }: Reading, needsH
   const [first] = session.pending;
   if (!work.complaint && !needsHelp) context.measure(intentCount, { intent: ':unsure' });
   // An answer that fits no slot, or a stray "ok", is not a request that the bot should learn.
-  if (!first && !isClearYes(work.text, ''))
+  if (!first && !isClearYes(work.text))
     context.entries.misunderstood.set(work.messageId, { text: work.text, at: work.sentAt });
   if (++session.misunderstandings >= bot.misunderstandingLimit) return chat.giveUp('misunderstood');
   if (!first) offerGuesses(chat, work, guesses);

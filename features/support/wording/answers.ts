@@ -36,7 +36,7 @@ const AROUND_YES = anyOf(
   'please | pls | it | that | this | the | my | and | now | i want to | id like to',
   '请 | 帮我 | 麻烦你 | 麻烦 | 我要 | 我 | 把 | 它 | 这个 | 的 | 了 | 吧 | 啊 | 呀 | 嗯',
 );
-const DOUBT = /[?¿]|\.\.|。。|[是对好行以定认]吧/;
+const DOUBT = /[?¿]|\.\.|。。|[是对好行以定认]吧|(?:please|pls|to) correct|correct (?:it|that|this|the|my)\b/;
 
 const NO = anyOf(
   `no | n | nope | nah | not | dont | never | wait | stop | hold on | hang on | keep it | leave it | abort | wrong`,
@@ -70,14 +70,20 @@ const AROUND_VALUE = anyOf(
 const ASKING =
   /\?|^(?:what|whats|where|wheres|when|how|which|can|could|do you|is there|please|show|send|track|tell)\b|[吗呢]|^(?:请|帮我|怎么)/;
 
-/** Whether the text is a yes and nothing else. It may repeat words of `act`, as "yes, cancel it" does. */
-export function isClearYes(text: string, act: string): boolean {
+const wordsOf = (text: string): string[] => plain(text).match(/\p{sc=Han}|[^\p{sc=Han}\s.,!;:。、~()-]+/gu) ?? [];
+
+/**
+ * Whether the text is a yes and nothing else. It may repeat values, and words of the act's titles if the first is among
+ * them: "yes, cancel it" agrees to "Cancel an order", but "confirm my order" may mean the opposite.
+ */
+export function isClearYes(text: string, titles: readonly string[] = [], values: readonly string[] = []): boolean {
   const said = plain(text);
   const agrees = has(said, YES) || (has(said, ALL_RIGHT) && !has(said, THANKS));
   if (!agrees || DOUBT.test(said) || has(said, NO)) return false;
-  const words = (within: string) => within.match(/\p{sc=Han}|[^\p{sc=Han}\s.,!;:。、~()-]+/gu) ?? [];
-  const known = new Set(words(plain(act)));
-  return words(strip(said, YES, ALL_RIGHT, THANKS, AROUND_YES)).every((word) => known.has(word));
+  const rest = wordsOf(strip(said, YES, ALL_RIGHT, THANKS, AROUND_YES));
+  const repeated = titles.map(wordsOf).filter(([verb]) => verb && rest.includes(verb));
+  const known = new Set([...repeated.flat(), ...values.flatMap(wordsOf)]);
+  return rest.every((word) => known.has(word));
 }
 
 export const startsWithYes = (text: string): boolean => [YES, ALL_RIGHT].some((yes) => plain(text).search(yes) === 0);

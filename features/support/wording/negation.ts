@@ -1,6 +1,8 @@
 // Finds what a customer says that they do not want, in English and Chinese.
 import { plain } from './answers.ts';
 
+/** In characters. It also bounds the work for a message that is full of values. */
+const REACH = 80;
 const CLAUSE_END = /[,.;:!?\n。、]|\b(?:but|just|because|so)\b|但是?|而是|只要|就要/i;
 const any = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'u');
 
@@ -23,9 +25,10 @@ const AFTER_PREFERENCE = any(
  * colour. An order's number takes one right beside it, or "I did not get 1001" would lose it.
  */
 export function isRuledOut(text: string, { start, end }: { start: number; end: number }, isPreference: boolean) {
-  if (/\b(?:anything|any \w+|all) but (?:the |on )?$/i.test(text.slice(0, start))) return true;
-  const before = plain(`${text.slice(0, start).split(CLAUSE_END).at(-1)}|`).slice(0, -1);
-  const after = plain(`|${text.slice(end).split(CLAUSE_END)[0]}`).slice(1);
+  const earlier = text.slice(Math.max(0, start - REACH), start);
+  if (/\b(?:anything|any \w+|all) but (?:the |on )?$/i.test(earlier)) return true;
+  const before = plain(`${earlier.split(CLAUSE_END).at(-1)}|`).slice(0, -1);
+  const after = plain(`|${text.slice(end, end + REACH).split(CLAUSE_END)[0]}`).slice(1);
   if (BEFORE_ANY_VALUE.test(before) || AFTER_ANY_VALUE.test(after)) return true;
   return isPreference && (BEFORE_PREFERENCE.test(before) || AFTER_PREFERENCE.test(after));
 }
@@ -54,11 +57,13 @@ const TRAILS = /(?: |any ?more|please|了|吧)+$/;
 export interface Refusal {
   /** What is refused: "cancel order 1002" of "please don't cancel order 1002". */
   subject: string;
-  /** Its first word, or two Chinese characters. */
   head: string;
   /** The same words may also be a complaint. */
   isDoubtful: boolean;
 }
+
+/** The first word, or two Chinese characters. */
+export const headOf = (text: string): string | undefined => /\p{sc=Han}{1,2}|\p{L}+/u.exec(plain(text))?.[0];
 
 export function refusalIn(clause: string): Refusal | undefined {
   const said = plain(clause).replace(/[\p{P}\s]+$/u, '');
@@ -71,6 +76,6 @@ export function refusalIn(clause: string): Refusal | undefined {
     .replace(/^ (?:want|need)\b/, '')
     .replace(LEADS_IN, '')
     .replace(TRAILS, '');
-  const head = /\p{sc=Han}{1,2}|\p{L}+/u.exec(subject)?.[0];
+  const head = headOf(subject);
   return head && !MACHINE.test(subject) ? { subject, head, isDoubtful: !previous && !next } : undefined;
 }
