@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { Clock } from '../platform/clock.ts';
 import type { Database, Sql } from '../platform/database/database.ts';
-import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Bus } from '../platform/redis/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { Labels, Metric } from '../platform/telemetry/measurements.ts';
 import type { Caller, Role } from '../protocol/envelope.ts';

@@ -17,8 +17,8 @@ import {
 } from '../platform/database/postgres.ts';
 import { holdSingleNodeLock } from '../platform/database/single-node-lock.ts';
 import type { Log } from '../platform/log/log.ts';
+import { openLocalTier } from '../platform/redis/local-tier.ts';
 import type { Environment } from '../platform/settings/environment.ts';
-import { openLocalTier } from '../platform/shared/local-tier.ts';
 import { StartupError } from '../platform/startup-error.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
@@ -166,7 +166,7 @@ async function open(opening: Opening): Promise<Backends> {
   const { redisUrl, logLevel, roles } = environment;
   const { config } = app;
   const { logger } = telemetry;
-  const redisTier = redisUrl ? await import('../platform/shared/redis-tier.ts') : undefined;
+  const redisTier = redisUrl ? await import('../platform/redis/redis-tier.ts') : undefined;
   // Before the migrations, so that a start which is refused has changed nothing.
   if (redisUrl) await redisTier?.checkRedis(redisUrl, logger);
   const streamBrokers = findStreamBrokers(app, environment);

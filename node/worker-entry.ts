@@ -7,7 +7,7 @@ import { explainIfOutage } from '../platform/database/failures.ts';
 import { openPostgres } from '../platform/database/postgres.ts';
 import { toError } from '../platform/errors.ts';
 import type { BrokerSettings } from '../platform/log/kafka/kafka-settings.ts';
-import { noSharedCache } from '../platform/shared/local-tier.ts';
+import { noSharedCache } from '../platform/redis/local-tier.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
 import { EMBEDDED_POOL_SIZE, meterPool } from '../platform/telemetry/pool-meter.ts';
 import type { TaskReply, WorkerStart } from '../platform/workers/pinned-worker.ts';
@@ -76,7 +76,7 @@ export function start({ setup, markerMemory, wakePort }: WorkerStart<WorkerSetup
       worker = await new StreamWorker(app, { ...services, brokers }, host).start();
     } else {
       const cache = redis
-        ? (await import('../platform/shared/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)
+        ? (await import('../platform/redis/redis-tier.ts')).openRedisCache(redis.url, redis.prefix, logger)
         : noSharedCache;
       worker = createProjectionWorker(app, { ...services, cache }, host).withPatience(PROJECTION_PATIENCE_MS);
     }

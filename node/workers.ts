@@ -3,7 +3,7 @@
 import type { App } from '../api/app.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
-import type { SharedCache } from '../platform/shared/shared-tier.ts';
+import type { SharedCache } from '../platform/redis/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { WorkerHost } from '../platform/workers/worker.ts';
 import { ActorWorker } from '../processor/actor-worker.ts';

@@ -1,7 +1,7 @@
 import { gatherMs } from '../platform/gather.ts';
 import type { LogRecord, Subscription } from '../platform/log/log.ts';
 import type { Pace } from '../platform/pump.ts';
-import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Bus } from '../platform/redis/shared-tier.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartWorker, StepWorker } from '../platform/workers/worker.ts';

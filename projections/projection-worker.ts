@@ -4,7 +4,7 @@ import { storableText } from '../platform/database/columns.ts';
 import type { Database } from '../platform/database/database.ts';
 import { withDeadline } from '../platform/deadline.ts';
 import { toError } from '../platform/errors.ts';
-import type { SharedCache } from '../platform/shared/shared-tier.ts';
+import type { SharedCache } from '../platform/redis/shared-tier.ts';
 import type { Logger } from '../platform/telemetry/logger.ts';
 import type { StepWorker, WorkerHost } from '../platform/workers/worker.ts';
 import { type ListedCopy, listCopies, requestCopy, sourcesOf } from '../store/copies.ts';

@@ -1,6 +1,6 @@
 import { gatherMs } from '../platform/gather.ts';
 import { Pump } from '../platform/pump.ts';
-import type { Bus } from '../platform/shared/shared-tier.ts';
+import type { Bus } from '../platform/redis/shared-tier.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';
 import { Blame } from '../platform/workers/blame.ts';
 import type { StartWorker } from '../platform/workers/worker.ts';

@@ -1,6 +1,6 @@
 import { groupBy } from '../platform/maps.ts';
-import { type Message, packParcel, unpackParcel } from '../platform/shared/parcel.ts';
-import type { Bus } from '../platform/shared/shared-tier.ts';
+import { type Message, packParcel, unpackParcel } from '../platform/redis/parcel.ts';
+import type { Bus } from '../platform/redis/shared-tier.ts';
 import type { Measurement } from '../platform/telemetry/measurements.ts';
 import type { SpanRecord } from '../platform/telemetry/spans.ts';
 import type { Telemetry } from '../platform/telemetry/telemetry.ts';

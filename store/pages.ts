@@ -2,7 +2,7 @@
 
 import type { Sql } from '../platform/database/database.ts';
 import { groupBy } from '../platform/maps.ts';
-import type { CacheWrite, SharedCache, Versioned } from '../platform/shared/shared-tier.ts';
+import type { CacheWrite, SharedCache, Versioned } from '../platform/redis/shared-tier.ts';
 import { decodeViews, detach, encode } from '../protocol/codec.ts';
 import { loadVersions } from './channels.ts';
 import { LONGEST_PAGE_AGE_MS, Page, type View } from './view.ts';

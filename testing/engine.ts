@@ -12,7 +12,7 @@ import { createActorWorker, createProjectionWorker } from '../node/workers.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Database } from '../platform/database/database.ts';
 import { toError } from '../platform/errors.ts';
-import { openLocalTier } from '../platform/shared/local-tier.ts';
+import { openLocalTier } from '../platform/redis/local-tier.ts';
 import { createLogger } from '../platform/telemetry/logger.ts';
 import { Metrics } from '../platform/telemetry/metrics.ts';
 import { noTracing } from '../platform/telemetry/spans.ts';

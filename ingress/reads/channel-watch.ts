@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { Batcher } from '../../platform/batcher.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { Pump } from '../../platform/pump.ts';
-import type { Bus } from '../../platform/shared/shared-tier.ts';
+import type { Bus } from '../../platform/redis/shared-tier.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import { type Frame, loadVersions } from '../../store/channels.ts';
 import { onHint } from '../../store/hints.ts';

@@ -3,7 +3,7 @@ import { Batcher } from '../../platform/batcher.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { getOrCreate } from '../../platform/maps.ts';
-import type { SharedCache } from '../../platform/shared/shared-tier.ts';
+import type { SharedCache } from '../../platform/redis/shared-tier.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import type { Metrics, Sample } from '../../platform/telemetry/metrics.ts';
 import { isProblem } from '../../protocol/errors.ts';

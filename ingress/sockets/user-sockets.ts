@@ -1,6 +1,6 @@
 import { preciseNow } from '../../platform/clock.ts';
 import { getOrCreate } from '../../platform/maps.ts';
-import type { Bus } from '../../platform/shared/shared-tier.ts';
+import type { Bus } from '../../platform/redis/shared-tier.ts';
 import type { Tracing } from '../../platform/telemetry/spans.ts';
 import type { Ids } from '../../protocol/ids.ts';
 import { type OutcomeHint, onHint } from '../../store/hints.ts';

@@ -2,7 +2,7 @@ import { preciseNow } from '../../platform/clock.ts';
 import type { Sql } from '../../platform/database/database.ts';
 import { getOrCreate } from '../../platform/maps.ts';
 import { Pump } from '../../platform/pump.ts';
-import type { Bus } from '../../platform/shared/shared-tier.ts';
+import type { Bus } from '../../platform/redis/shared-tier.ts';
 import type { Logger } from '../../platform/telemetry/logger.ts';
 import type { Outcome } from '../../protocol/envelope.ts';
 import type { EventAddress } from '../../protocol/ids.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { MetricValueWithName } from 'prom-client';
 import type { Clock } from '../../platform/clock.ts';
-import type { Bus } from '../../platform/shared/shared-tier.ts';
+import type { Bus } from '../../platform/redis/shared-tier.ts';
 import { type Metrics, SECONDS } from '../../platform/telemetry/metrics.ts';
 import { decode, detach, encode } from '../../protocol/codec.ts';
 import type { BacklogWatch } from './backlog-watch.ts';

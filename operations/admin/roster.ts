@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { Bus } from '../../platform/redis/shared-tier.ts';
 import type { NodeRole } from '../../platform/settings/environment.ts';
-import type { Bus } from '../../platform/shared/shared-tier.ts';
 import { VERSION } from '../../platform/version.ts';
 import type { Processor } from '../../processor/processor.ts';
 import { decode, detach, encode } from '../../protocol/codec.ts';

@@ -1,5 +1,5 @@
 import type { Sql } from '../database/database.ts';
-import type { Bus } from '../shared/shared-tier.ts';
+import type { Bus } from '../redis/shared-tier.ts';
 
 export interface NewRecord {
   partition: number;

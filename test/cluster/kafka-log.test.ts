@@ -5,7 +5,7 @@ import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openKafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import { readKafkaSettings } from '../../platform/log/kafka/kafka-settings.ts';
-import { openRedisTier } from '../../platform/shared/redis-tier.ts';
+import { openRedisTier } from '../../platform/redis/redis-tier.ts';
 import { StartupError } from '../../platform/startup-error.ts';
 import { partitionOf } from '../../protocol/partitioner.ts';
 import { recordingLogger, silentLogger } from '../support/databases.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { packParcel } from '../../platform/shared/parcel.ts';
-import { openRedisCache, openRedisTier } from '../../platform/shared/redis-tier.ts';
+import { packParcel } from '../../platform/redis/parcel.ts';
+import { openRedisCache, openRedisTier } from '../../platform/redis/redis-tier.ts';
 import { recordingLogger, silentLogger } from '../support/databases.ts';
 import { eventually } from '../support/log-contract.ts';
 import { requireServices, services } from '../support/services.ts';

@@ -1,7 +1,7 @@
 // A consumer in a process of its own, which a test can freeze. It reports each assignment to its parent.
 import { openKafkaLog } from '../../platform/log/kafka/kafka-log.ts';
 import { readKafkaSettings } from '../../platform/log/kafka/kafka-settings.ts';
-import { openRedisTier } from '../../platform/shared/redis-tier.ts';
+import { openRedisTier } from '../../platform/redis/redis-tier.ts';
 import { createLogger } from '../../platform/telemetry/logger.ts';
 
 const logger = createLogger('silent');

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { packParcel } from '../../platform/shared/parcel.ts';
-import type { SharedTier } from '../../platform/shared/shared-tier.ts';
+import { packParcel } from '../../platform/redis/parcel.ts';
+import type { SharedTier } from '../../platform/redis/shared-tier.ts';
 
 export const write = (key: string, version: number, text: string, ttlMs = 60_000) => ({
   key,

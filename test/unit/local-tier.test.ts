@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import { openLocalTier } from '../../platform/shared/local-tier.ts';
+import { openLocalTier } from '../../platform/redis/local-tier.ts';
 import { describeSharedContract } from '../support/shared-contract.ts';
 
 describeSharedContract('The local tier', async () => openLocalTier(pino({ level: 'silent' })));

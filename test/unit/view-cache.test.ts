@@ -2,7 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { defineView } from '../../api/define-view.ts';
 import { ViewCache } from '../../ingress/reads/view-cache.ts';
-import { noSharedCache } from '../../platform/shared/local-tier.ts';
+import { noSharedCache } from '../../platform/redis/local-tier.ts';
 import { silentLogger } from '../support/databases.ts';
 
 function newCache() {
