@@ -9,8 +9,14 @@ const BUILT = new URL('../../public/', import.meta.url);
 const TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.html': 'text/html' };
 
 /** Serves a built file from memory. */
-export function serveFile(server: FastifyInstance, path: string, name: string, headers: Record<string, string>): void {
-  const plain = readFileSync(new URL(name, BUILT));
+export function serveFile(
+  server: FastifyInstance,
+  path: string,
+  name: string,
+  headers: Record<string, string>,
+  edit = (text: string) => text,
+): void {
+  const plain = Buffer.from(edit(readFileSync(new URL(name, BUILT), 'utf8')));
   const zipped = gzipSync(plain, { level: 9 });
   const etag = `W/"${createHash('sha256').update(plain).digest('base64url').slice(0, 22)}"`;
   server.get(path, { schema: { hide: true } }, (request, reply) => {

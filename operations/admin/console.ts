@@ -37,7 +37,9 @@ export function serveConsole(server: FastifyInstance, app: App): void {
     'cross-origin-opener-policy': 'same-origin',
     'referrer-policy': 'no-referrer',
   };
-  for (const path of ['/console', '/console/:screen']) serveFile(server, path, 'console/index.html', headers);
+  // Its scripts' addresses are relative, so that it works under any prefix.
+  for (const [path, root] of Object.entries({ '/console': './', '/console/:screen': '../' }))
+    serveFile(server, path, 'console/index.html', headers, (page) => page.replaceAll('src="/', `src="${root}`));
   serveFile(server, '/console/main.js', 'console/main.js', headers);
   // The app's own routes are there by now, and one of them may be its home page.
   if (server.findRoute({ method: 'GET', url: '/' })) return;

@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { fastify } from 'fastify';
+import { openHubbub } from 'hubbub/fastify';
+import { expect, onTestFinished, test } from 'vitest';
 import { expectTexts } from '../support/browser.ts';
 import { button, comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
+import { temporaryFolder } from '../support/databases.ts';
 import { eventually, tokenFor, unique } from '../support/hubbub.ts';
 
 const { hubbub, newPage, open, write, post, admin } = useConsole();
@@ -239,4 +242,25 @@ test("the API docs list every route, the app's own too, with their fields", asyn
   await page.locator('summary', { hasText: '/v1/targets/{target}/comments' }).first().press('Enter');
   for (const text of ['parentId', 'Idempotency-Key', 'Answer 202']) await page.getByText(text).first().waitFor();
   await expectLooks(page, 'api');
+});
+
+test("under an app's prefix, the console and the widgets ask for nothing outside it", async () => {
+  const mounted = await openHubbub({ env: { HUBBUB_DATA_DIR: temporaryFolder(), HUBBUB_LOG_LEVEL: 'silent' } });
+  const app = fastify({ forceCloseConnections: true });
+  onTestFinished(() => app.close());
+  const strays = [];
+  app.setNotFoundHandler(({ url }) => strays.push(url));
+  await app.register(mounted.plugin, { prefix: '/talk' });
+  const url = `${await app.listen({ host: '127.0.0.1', port: 0 })}/talk`;
+
+  const page = await open('', mounted.node.signToken({ sub: 'olive', roles: ['admin'] }, 600), url);
+  await link(page, 'Open the playground').click();
+  await page.reload();
+  expect(page.url()).toBe(`${url}/console/playground`);
+  await page.locator('hubbub-comments').getByRole('textbox').fill('Hello from inside!');
+  await button(page, 'Post').click();
+  await page.locator('.flow').getByText('comment.added').first().waitFor();
+  await link(page, 'API').click();
+  await page.getByText('/v1/targets/{target}/comments').first().waitFor();
+  expect(strays.filter((path) => path !== '/favicon.ico')).toEqual([]);
 });

@@ -1,7 +1,9 @@
 // Who is signed in. The token lasts as long as the tab, and a new tab gets it from an open one.
+
 import { createClient, hasCode, type ResponseOf, readClaims } from '../client/index.ts';
 import { randomKey } from '../client/waiting.ts';
 import { Store } from '../shared/store.ts';
+import { SERVER } from './place.ts';
 
 const TOKEN_KEY = 'hubbub console';
 /**
@@ -22,7 +24,7 @@ class Account extends Store {
   about: About | undefined;
   error: unknown;
   isChecking = false;
-  client = createClient({ url: location.origin });
+  client = createClient({ url: SERVER });
   #token: string | undefined;
   readonly #tabs = new BroadcastChannel(TOKEN_KEY);
 
@@ -50,7 +52,7 @@ class Account extends Store {
     this.changed();
     const signOut = lastSignOut(localStorage);
     const client = createClient({
-      url: location.origin,
+      url: SERVER,
       token,
       retryForMs: RETRY_FOR_MS,
       fetch: async (url, request) => {
@@ -80,7 +82,7 @@ class Account extends Store {
 
   /** For answers that are not JSON. */
   fetch(path: string): Promise<Response> {
-    return fetch(path, { headers: { authorization: `Bearer ${this.#token}` } });
+    return fetch(SERVER + path, { headers: { authorization: `Bearer ${this.#token}` } });
   }
 
   signOut(): void {
@@ -109,7 +111,7 @@ class Account extends Store {
     sessionStorage.removeItem(TOKEN_KEY);
     this.#token = undefined;
     this.client.close();
-    Object.assign(this, { about: undefined, client: createClient({ url: location.origin }), error });
+    Object.assign(this, { about: undefined, client: createClient({ url: SERVER }), error });
     this.changed();
   }
 }

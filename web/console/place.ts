@@ -4,12 +4,17 @@ import { Store } from '../shared/store.ts';
 export type Query = Record<string, string | undefined>;
 export const place = new Store();
 
-export const currentScreen = (): string => location.pathname.split('/')[2] ?? '';
+/** Empty unless Hubbub is mounted in another app. */
+const PREFIX = location.pathname.slice(0, location.pathname.lastIndexOf('/console'));
+const HOME = `${PREFIX}/console`;
+export const SERVER = location.origin + PREFIX;
+
+export const currentScreen = (): string => location.pathname.slice(HOME.length + 1);
 export const currentQuery = (): Query => Object.fromEntries(new URLSearchParams(location.search));
 
 export function linkTo(screen: string, query: Record<string, string | null | undefined> = {}): string {
   const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]));
-  return `/console/${screen}${search.size > 0 ? `?${search}` : ''}`;
+  return `${HOME}/${screen}${search.size > 0 ? `?${search}` : ''}`;
 }
 
 export function go(address: string): void {
@@ -22,7 +27,7 @@ export function followLinks(): void {
   addEventListener('click', (event) => {
     const link = (event.target as Element).closest('a');
     const address = link?.getAttribute('href');
-    if (!address?.startsWith('/console') || link?.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!address?.startsWith(HOME) || link?.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     go(address);
   });

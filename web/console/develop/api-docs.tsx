@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { inlineSchemas } from '../../shared/inline-schemas.ts';
 import { Empty } from '../parts/layout.tsx';
 import { Loaded, useLoad } from '../parts/loading.tsx';
+import { SERVER } from '../place.ts';
 import { Fields, type Schema, typeOf } from './schema.tsx';
 
 const PLACES = { path: 'Path', query: 'Query', header: 'Headers' };
@@ -23,7 +24,7 @@ interface Operation {
 }
 
 async function loadOperations(): Promise<Operation[]> {
-  const response = await fetch('/openapi.json');
+  const response = await fetch(`${SERVER}/openapi.json`);
   if (!response.ok) throw new Error(`/openapi.json answered ${response.status}.`);
   const paths = inlineSchemas<Record<string, Record<string, Operation>>>(await response.json());
   return Object.keys(paths)
@@ -106,7 +107,7 @@ export function ApiDocs() {
   return (
     <>
       <p class="lead">
-        Every route of this node, your own included, from <a href="/openapi.json">/openapi.json</a>.
+        Every route of this node, your own included, from <a href={`${SERVER}/openapi.json`}>/openapi.json</a>.
       </p>
       <input
         type="search"

@@ -1,7 +1,9 @@
 // What the playground's visitor hears on their socket: the outcomes of their writes, and the events of their channels.
+
 import { type Client, createClient, type TokenSource } from '../../client/index.ts';
 import { Store } from '../../shared/store.ts';
 import { hasFeature } from '../account.ts';
+import { SERVER } from '../place.ts';
 
 export const TARGET = 'console-playground';
 const KEPT_LINES = 40;
@@ -24,7 +26,7 @@ export class Flow extends Store {
 
   /** Gives the function that stops it. */
   start(token: TokenSource): () => void {
-    const client = createClient({ url: location.origin, token, retryForMs: 0, openSocket: (url) => this.#open(url) });
+    const client = createClient({ url: SERVER, token, retryForMs: 0, openSocket: (url) => this.#open(url) });
     if (hasFeature('comments')) client.subscribe(`target:${TARGET}`, { onEvents: this.#hear });
     // A look that fails is made good by the next.
     const look = () => hasFeature('support') && !document.hidden && this.#followSession(client).catch(() => undefined);

@@ -1,4 +1,5 @@
 // An agent's own chats, drafts and unsent replies. It runs behind every screen, so that no message goes unnoticed.
+
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import { type ChatMessage, hasCode, type Session } from '../../client/index.ts';
@@ -9,6 +10,7 @@ import { Store, useStore } from '../../shared/store.ts';
 import { account } from '../account.ts';
 import { Loader } from '../parts/loader.ts';
 import { say } from '../parts/toast.tsx';
+import { SERVER } from '../place.ts';
 import { nameOf } from './words.ts';
 
 export const QUEUE = { channel: 'support:queue' };
@@ -31,7 +33,7 @@ export class Desk extends Store {
     super();
     const { client } = account;
     const { signal } = this.#ending;
-    this.#owner = { app: 'console', server: location.origin, user: agentId };
+    this.#owner = { app: 'console', server: SERVER, user: agentId };
     this.#held = new Kept(this.#owner, 'held', signal);
     this.drafts = new Drafts(this.#owner, signal);
     this.outbox = new Outbox(this.#owner, signal, {
