@@ -20,7 +20,9 @@ export type Extras = Static<typeof Extras>;
 const Alt = Type.Optional(UserText(500, { mayBeBlank: true }));
 export const GivenExtras = Type.Object({
   attachments: Type.Optional(
-    Type.Array(Type.Object({ url: Key(MAX_URL_BYTES), ...size, alt: Alt }), { maxItems: MAX_ATTACHMENTS }),
+    Type.Array(Type.Object({ url: Key(MAX_URL_BYTES), ...size, alt: Alt }, { title: 'GivenAttachment' }), {
+      maxItems: MAX_ATTACHMENTS,
+    }),
   ),
   data: Type.Optional(Type.Union([Data, Type.Null()])),
 });

@@ -80,7 +80,7 @@ function importRoute<Record extends AnyRecord>(
     allow: ['service', 'admin'],
     group: 'admin',
     body: Type.Object({ ...Batch.properties, records: Type.Array(RECORDS[kind], { maxItems: MAX_BATCH_RECORDS }) }),
-    response: Type.Object({ results: Type.Array(Type.Enum(RESULTS)) }),
+    response: Type.Object({ results: Type.Array(Type.Enum(RESULTS)) }, { title: 'ImportedBatch' }),
     async handle({ node, body, caller }) {
       checkRecords(body.records, kind, extras);
       const steps = (body.records as Record[]).map((record): Step<Record> => {

@@ -15,7 +15,10 @@ const ONLY_KEY = 'all';
 
 export type Work = MinorWork;
 
-const Mode = Type.Enum(['auto', 'off', 'on'], { description: '`auto` sheds under load, `off` always, `on` never.' });
+const Mode = Type.Enum(['auto', 'off', 'on'], {
+  title: 'SwitchMode',
+  description: '`auto` sheds under load, `off` always, `on` never.',
+});
 const Switches = Type.Object({ views: Mode, deepPages: Mode, likes: Mode });
 type Switches = Static<typeof Switches>;
 const SomeSwitches = Type.Partial(Switches);

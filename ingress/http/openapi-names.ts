@@ -31,7 +31,7 @@ export interface OpenApiDocument {
 }
 
 const SCHEMAS = '#/components/schemas/';
-const pascal = (text: string) => text.replaceAll(/(?:^|[^a-z\d]+)(.?)/gi, (_, letter) => letter.toUpperCase());
+const pascal = (text: string) => text.replaceAll(/(?:[^a-z\d]+|^)(.?)/gi, (_, letter) => letter.toUpperCase());
 const singular = (word: string) => word.replace(/ies$/, 'y').replace(/(?<![su])s$/, '');
 
 /** `GET /v1/targets/{target}/comments` is getTargetComments. */
@@ -51,8 +51,10 @@ function unused(name: string, isTaken: (name: string) => boolean): string {
   return candidate;
 }
 
-/** A page of a list is named after its items, whichever routes give it. */
-function pageName({ properties = {} }: Schema): string | undefined {
+/** Some shapes turn up in many places, and the first would be a misleading name. */
+function nameByShape({ type, properties = {}, additionalProperties }: Schema): string | undefined {
+  const isFree = type === 'object' && JSON.stringify([properties, additionalProperties]) === '[{},{}]';
+  if (isFree) return 'JsonObject';
   const item = (properties.items?.items as Schema | undefined)?.$ref;
   return item && Object.keys(properties).join() === 'items,nextCursor'
     ? `${item.slice(SCHEMAS.length)}Page`
@@ -71,7 +73,7 @@ class Components {
     const { description, default: fallback, ...shape } = schema;
     const text = JSON.stringify(shape);
     if (!this.#names.has(text)) {
-      const title = unused((!given.title && pageName(shape)) || name, (taken) => taken in this.schemas);
+      const title = unused((!given.title && nameByShape(shape)) || name, (taken) => taken in this.schemas);
       this.#names.set(text, title);
       this.schemas[title] = { ...shape, title };
     }

@@ -42,13 +42,18 @@ const filters = {
   upTo: Type.Optional(Type.String({ pattern: ID.source, description: 'Leaves out those with a higher id.' })),
 };
 
-const Selection = Type.Object({
-  ...filters,
-  ids: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: 1000 })),
-  all: Type.Optional(Type.Literal(true, { description: 'Needed when nothing narrows the choice.' })),
-  expectedCount: Type.Optional(Type.Integer({ minimum: 0, description: 'Refuses to start if more than this match.' })),
-  cursor: listQuery.cursor,
-});
+const Selection = Type.Object(
+  {
+    ...filters,
+    ids: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: 1000 })),
+    all: Type.Optional(Type.Literal(true, { description: 'Needed when nothing narrows the choice.' })),
+    expectedCount: Type.Optional(
+      Type.Integer({ minimum: 0, description: 'Refuses to start if more than this match.' }),
+    ),
+    cursor: listQuery.cursor,
+  },
+  { title: 'DeadLetterSelection' },
+);
 
 export const summarise = <Letter extends DeadLetter>(app: App, { id, failedAt, ...rest }: Letter) => ({
   id: String(id),

@@ -23,7 +23,10 @@ export function projectionRoutes({ projections }: App): Route[] {
       path: `/v1/admin/projections/:name/${purpose}`,
       summary,
       params,
-      response: Type.Object({ copy: Type.Integer({ description: "Names the work in the projection's status." }) }),
+      response: Type.Object(
+        { copy: Type.Integer({ description: "Names the work in the projection's status." }) },
+        { title: 'ProjectionCopy' },
+      ),
       async handle({ node, params: { name }, caller }) {
         const projection = find(name);
         const copies = (await listCopies(node.db)).filter((copy) => copy.projection === name);

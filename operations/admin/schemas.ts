@@ -37,26 +37,29 @@ const Drift = Type.Object({
   unexpected: Type.Array(Anything),
 });
 
-export const ProjectionSchema = Type.Object({
-  name: Text,
-  version: Count,
-  liveVersion: Count,
-  liveCopy: Count,
-  isAbandoned: Type.Boolean(),
-  lagChanges: Count,
-  lagSeconds: Type.Number(),
-  error: Nullable(Text),
-  fill: Nullable(
-    Type.Object({
-      copy: Count,
-      purpose: Type.Enum(['rebuild', 'verify']),
-      scannedEntries: Count,
-      estimatedEntries: Count,
-    }),
-  ),
-  verification: Nullable(Type.Object({ copy: Count, at: Nullable(Time), drift: Type.Array(Drift) })),
-  rebuiltAt: Nullable(Time),
-});
+export const ProjectionSchema = Type.Object(
+  {
+    name: Text,
+    version: Count,
+    liveVersion: Count,
+    liveCopy: Count,
+    isAbandoned: Type.Boolean(),
+    lagChanges: Count,
+    lagSeconds: Type.Number(),
+    error: Nullable(Text),
+    fill: Nullable(
+      Type.Object({
+        copy: Count,
+        purpose: Type.Enum(['rebuild', 'verify']),
+        scannedEntries: Count,
+        estimatedEntries: Count,
+      }),
+    ),
+    verification: Nullable(Type.Object({ copy: Count, at: Nullable(Time), drift: Type.Array(Drift) })),
+    rebuiltAt: Nullable(Time),
+  },
+  { title: 'Projection' },
+);
 
 export const StatusSchema = Type.Object({
   nodes: Type.Array(
@@ -82,15 +85,18 @@ export const StatusSchema = Type.Object({
   counts: Type.Object({ timers: Count, effects: Count, parked: Count, deadLetters: Count }),
 });
 
-const Message = Type.Object({
-  id: Text,
-  kind: Text,
-  message: Text,
-  payload: Anything,
-  callerId: Nullable(Text),
-  acceptedAt: Time,
-  traceId: Nullable(Text),
-});
+const Message = Type.Object(
+  {
+    id: Text,
+    kind: Text,
+    message: Text,
+    payload: Anything,
+    callerId: Nullable(Text),
+    acceptedAt: Time,
+    traceId: Nullable(Text),
+  },
+  { title: 'Delivery' },
+);
 
 export function describeDelivery({ id, kind, message, payload, caller, acceptedAt, traceparent }: Delivery) {
   const traceId = traceparent ? traceIdOf(traceparent) : null;
@@ -99,33 +105,39 @@ export function describeDelivery({ id, kind, message, payload, caller, acceptedA
 
 const Some = <Item extends TSchema>(item: Item) => Type.Object({ count: Count, first: Type.Array(item) });
 
-export const ActorSchema = Type.Object({
-  type: Text,
-  key: Text,
-  partition: Count,
-  version: Nullable(Count),
-  state: Anything,
-  holds: Type.Array(Text, { description: 'The ids of the effects that hold its later messages.' }),
-  isDeleting: Type.Boolean(),
-  timers: Some(Type.Object({ name: Text, dueAt: Time, delivery: Nullable(Message) })),
-  effects: Some(Type.Object({ dueAt: Time, failures: Count, delivery: Message })),
-  parked: Some(Type.Object({ isUrgent: Type.Boolean(), delivery: Message })),
-});
+export const ActorSchema = Type.Object(
+  {
+    type: Text,
+    key: Text,
+    partition: Count,
+    version: Nullable(Count),
+    state: Anything,
+    holds: Type.Array(Text, { description: 'The ids of the effects that hold its later messages.' }),
+    isDeleting: Type.Boolean(),
+    timers: Some(Type.Object({ name: Text, dueAt: Time, delivery: Nullable(Message) })),
+    effects: Some(Type.Object({ dueAt: Time, failures: Count, delivery: Message })),
+    parked: Some(Type.Object({ isUrgent: Type.Boolean(), delivery: Message })),
+  },
+  { title: 'Actor' },
+);
 
 export const EntrySchema = Type.Object({ collection: Text, key: Text, version: Count, value: Anything });
 
-export const DeadLetterSchema = Type.Object({
-  id: Text,
-  partition: Count,
-  failedAt: Time,
-  code: Text,
-  error: Text,
-  traceId: Nullable(Text),
-  actor: Nullable(Text),
-  key: Nullable(Text),
-  message: Nullable(Text),
-  isHandled: Type.Boolean({ description: 'An effect whose `failed` has run. Only a redrive by id calls it again.' }),
-});
+export const DeadLetterSchema = Type.Object(
+  {
+    id: Text,
+    partition: Count,
+    failedAt: Time,
+    code: Text,
+    error: Text,
+    traceId: Nullable(Text),
+    actor: Nullable(Text),
+    key: Nullable(Text),
+    message: Nullable(Text),
+    isHandled: Type.Boolean({ description: 'An effect whose `failed` has run. Only a redrive by id calls it again.' }),
+  },
+  { title: 'DeadLetter' },
+);
 
 export const WholeDeadLetterSchema = Type.Object({
   ...DeadLetterSchema.properties,
@@ -140,13 +152,16 @@ export const DeadLetterCountSchema = Type.Object({
   upTo: Type.String({ description: 'The highest id among them, or 0.' }),
 });
 
-export const StepSchema = Type.Object({
-  count: Count,
-  keptCount: Type.Integer({
-    description: 'Those that stay: they still do not decode, or are handled and were not named by id.',
-  }),
-  nextCursor: Nullable(Type.String({ description: 'Send the same request with this cursor to go on.' })),
-});
+export const StepSchema = Type.Object(
+  {
+    count: Count,
+    keptCount: Type.Integer({
+      description: 'Those that stay: they still do not decode, or are handled and were not named by id.',
+    }),
+    nextCursor: Nullable(Type.String({ description: 'Send the same request with this cursor to go on.' })),
+  },
+  { title: 'DeadLetterStep' },
+);
 
 export const EventSchema = Type.Object({
   id: Text,

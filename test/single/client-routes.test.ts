@@ -19,7 +19,7 @@ test('each operation has its own id, and each schema stands once, under a name',
   expect(new Set(ids).size).toBe(ids.length);
   const { schemas } = body.components;
   // A number would mean that two things wanted one name.
-  expect([...ids, ...Object.keys(schemas)].filter((name) => /\d$/.test(name))).toEqual([]);
+  expect([...ids, ...Object.keys(schemas)].filter((name) => !/^[a-z]+$/i.test(name))).toEqual([]);
   expect(JSON.stringify(body.paths)).not.toContain('"properties"');
 
   const refer = (name) => ({ $ref: `#/components/schemas/${name}` });

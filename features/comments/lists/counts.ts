@@ -13,13 +13,16 @@ import {
   targetRules,
 } from '../../targets/index.ts';
 
-const TargetSchema = Type.Object({
-  id: Type.String(),
-  commentCount: Type.Integer(),
-  likeCount: Type.Integer(),
-  isClosed: Type.Boolean(),
-  cursor: Type.String({ description: "Subscribe to the target's channel from here." }),
-});
+const TargetSchema = Type.Object(
+  {
+    id: Type.String(),
+    commentCount: Type.Integer(),
+    likeCount: Type.Integer(),
+    isClosed: Type.Boolean(),
+    cursor: Type.String({ description: "Subscribe to the target's channel from here." }),
+  },
+  { title: 'Target' },
+);
 
 export const countsView = defineView({
   name: 'target-counts',

@@ -21,14 +21,17 @@ import { HOLDS, STATUSES } from '../thread/stored.ts';
 import { thread } from '../thread/thread.ts';
 
 const { id, author, text, status } = CommentSchema.properties;
-const ReviewedComment = Type.Object({
-  ...CommentSchema.properties,
-  holds: Type.Array(Type.Enum(HOLDS)),
-  reportCount: Type.Integer(),
-  editCount: Type.Integer(),
-  isByGuest: Type.Boolean(),
-  parent: Nullable(Type.Object({ id, author, text, status })),
-});
+const ReviewedComment = Type.Object(
+  {
+    ...CommentSchema.properties,
+    holds: Type.Array(Type.Enum(HOLDS)),
+    reportCount: Type.Integer(),
+    editCount: Type.Integer(),
+    isByGuest: Type.Boolean(),
+    parent: Nullable(Type.Object({ id, author, text, status })),
+  },
+  { title: 'ReviewedComment' },
+);
 const Reviewed = ListOf(ReviewedComment);
 
 async function forReview(node: NodeServices, { items, nextCursor }: List<string>) {

@@ -8,7 +8,7 @@ import { hasBlocked, person } from './actor.ts';
 
 const params = Type.Object({ id: UserId });
 const query = Type.Object(listQuery);
-const People = ListOf(Type.Object({ ...ProfileSchema.properties, since: Time }));
+const People = ListOf(Type.Object({ ...ProfileSchema.properties, since: Time }, { title: 'RelatedUser' }));
 
 function towards(method: 'PUT' | 'DELETE', act: string, summary: string, to: (id: string, me: string) => Addressed) {
   return defineWrite({

@@ -10,21 +10,24 @@ import {
   type StoredMessage,
 } from './stored.ts';
 
-const PersonShape = Type.Object({ id: Type.String(), name: Nullable(Type.String()) });
+const PersonShape = Type.Object({ id: Type.String(), name: Nullable(Type.String()) }, { title: 'Participant' });
 
-export const MessageShape = Type.Object({
-  id: Type.String(),
-  sequence: Type.Integer({ description: 'Its place in the session, from 1.' }),
-  from: Type.Enum(['user', 'bot', 'agent']),
-  author: Nullable(PersonShape),
-  text: Type.String(),
-  status: Type.Enum(MESSAGE_STATUSES),
-  replyTo: Nullable(Type.String({ description: "The id of the customer's message that it answers." })),
-  intent: Nullable(Type.String()),
-  attachments: Type.Array(Type.Object({ title: Type.String(), url: Type.String() })),
-  choices: Type.Array(Type.String()),
-  createdAt: Time,
-});
+export const MessageShape = Type.Object(
+  {
+    id: Type.String(),
+    sequence: Type.Integer({ description: 'Its place in the session, from 1.' }),
+    from: Type.Enum(['user', 'bot', 'agent']),
+    author: Nullable(PersonShape),
+    text: Type.String(),
+    status: Type.Enum(MESSAGE_STATUSES),
+    replyTo: Nullable(Type.String({ description: "The id of the customer's message that it answers." })),
+    intent: Nullable(Type.String()),
+    attachments: Type.Array(Type.Object({ title: Type.String(), url: Type.String() })),
+    choices: Type.Array(Type.String()),
+    createdAt: Time,
+  },
+  { title: 'ChatMessage' },
+);
 
 export const SessionShape = Type.Object({
   id: Type.String(),
@@ -41,10 +44,13 @@ export const SessionShape = Type.Object({
   closedAt: Nullable(Time),
 });
 
-export const LiveSessionShape = Type.Object({
-  ...SessionShape.properties,
-  isAnswering: Type.Boolean({ description: 'Whether the bot is working on an answer.' }),
-});
+export const LiveSessionShape = Type.Object(
+  {
+    ...SessionShape.properties,
+    isAnswering: Type.Boolean({ description: 'Whether the bot is working on an answer.' }),
+  },
+  { title: 'LiveSession' },
+);
 
 export type SessionSummary = Static<typeof SessionShape>;
 
