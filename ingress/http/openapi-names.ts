@@ -20,7 +20,7 @@ interface Payload {
 
 interface Operation {
   operationId?: string;
-  parameters?: { name: string; schema: Schema }[];
+  parameters?: { name: string; in: string; required?: boolean; schema: Schema }[];
   requestBody?: Payload;
   responses: Record<string, Payload>;
 }
@@ -115,8 +115,11 @@ export function withNames(document: OpenApiDocument): OpenApiDocument {
       for (const answer of Object.values(operation.responses))
         refer(answer, operation.responses[202] ? `${id} outcome` : method === 'get' ? subject : `${id} answer`);
       refer(operation.requestBody, `${id} body`);
-      for (const parameter of operation.parameters ?? [])
+      for (const parameter of operation.parameters ?? []) {
         parameter.schema = components.refer(parameter.schema, `${subject} ${parameter.name}`);
+        // The handler always has a value, but the caller need not give one.
+        if (parameter.in === 'query' && parameter.schema.default !== undefined) parameter.required = false;
+      }
     }
   }
   named.components.schemas = components.schemas;

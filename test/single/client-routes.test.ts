@@ -22,6 +22,9 @@ test('each operation has its own id, and each schema stands once, under a name',
   expect([...ids, ...Object.keys(schemas)].filter((name) => !/^[a-z]+$/i.test(name))).toEqual([]);
   expect(JSON.stringify(body.paths)).not.toContain('"properties"');
 
+  const { parameters } = body.paths['/v1/targets/{target}/comments'].get;
+  expect(parameters.filter(({ required }) => required).map(({ name }) => name)).toEqual(['target']);
+
   const refer = (name) => ({ $ref: `#/components/schemas/${name}` });
   const { responses } = body.paths['/v1/targets/{target}/comments'].post;
   expect(responses[200].content['application/json'].schema).toMatchObject(refer('WrittenCommentOutcome'));

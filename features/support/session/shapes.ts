@@ -29,20 +29,23 @@ export const MessageShape = Type.Object(
   { title: 'ChatMessage' },
 );
 
-export const SessionShape = Type.Object({
-  id: Type.String(),
-  status: Type.Enum(SESSION_STATUSES),
-  user: PersonShape,
-  agent: Nullable(PersonShape),
-  handoff: Nullable(Type.Object({ reason: Type.Enum(HANDOFF_REASONS), at: Time })),
-  unreadFrom: Type.Object(
-    { user: Nullable(Type.Integer()), agent: Nullable(Type.Integer()) },
-    { description: 'For each side, the sequence of the first message that it has yet to read.' },
-  ),
-  context: Type.Record(Type.String(), Type.Unknown()),
-  createdAt: Time,
-  closedAt: Nullable(Time),
-});
+export const SessionShape = Type.Object(
+  {
+    id: Type.String(),
+    status: Type.Enum(SESSION_STATUSES),
+    user: PersonShape,
+    agent: Nullable(PersonShape),
+    handoff: Nullable(Type.Object({ reason: Type.Enum(HANDOFF_REASONS), at: Time })),
+    unreadFrom: Type.Object(
+      { user: Nullable(Type.Integer()), agent: Nullable(Type.Integer()) },
+      { description: 'For each side, the sequence of the first message that it has yet to read.' },
+    ),
+    context: Type.Record(Type.String(), Type.Unknown()),
+    createdAt: Time,
+    closedAt: Nullable(Time),
+  },
+  { title: 'Session' },
+);
 
 export const LiveSessionShape = Type.Object(
   {
