@@ -83,6 +83,8 @@ async function fillLists() {
       await send(as, 'PUT', `/v1/${path}`);
   }
   await write(as, 'POST', '/v1/targets/open/comments', { text: 'old', createdAt: '2020-01-01T00:00:00Z' });
+  const chat = (await write('pat', 'POST', '/v1/sessions')).id;
+  for (const text of ['zebra', 'oboe']) await write('pat', 'POST', `/v1/sessions/${chat}/messages`, { text });
   await write(CALLERS.author, 'POST', `/v1/sessions/${(await write(as, 'POST', '/v1/sessions')).id}/handoff`);
   await hubbub.sql(
     `insert into hubbub.dead_letters (partition, failed_at, code, error) values (0, 0, 'undecodable', 'planted')`,

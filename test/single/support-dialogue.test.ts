@@ -122,6 +122,11 @@ describe('with nothing configured', () => {
     }
     expect((await walk(`${chat.path}/messages`)).map(({ sequence }) => sequence)).toEqual([1, 2, 3, 4, 5, 6]);
     expect((await walk('/v1/sessions')).map(({ id }) => `/v1/sessions/${id}`).sort()).toEqual(paths.sort());
+    const { nextCursor } = (await hubbub.get(`${chat.path}/messages?limit=1`, { as: 'uma' })).body;
+    const other = paths.find((path) => path !== chat.path);
+    expect((await hubbub.get(`${other}/messages?cursor=${nextCursor}`, { as: 'uma' })).body.code).toBe(
+      'invalid_cursor',
+    );
     expect((await hubbub.get(`${chat.path}/messages?after=5`, { as: 'uma' })).body.items).toHaveLength(1);
     expect((await hubbub.get(`${chat.path}/messages?after=99`, { as: 'uma' })).body.items).toEqual([]);
     for (const text of ['', ' ', 'a\0', 'x'.repeat(2001)]) {

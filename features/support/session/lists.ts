@@ -49,8 +49,9 @@ export const sessionsProjection = (actor: SessionActor): Projection =>
   });
 
 function lister(name: string, text: string, start: number) {
-  const cursors = defineCursors(name, Type.Tuple([Whole, Type.String()]));
+  const allCursors = defineCursors(name, Type.Tuple([Whole, Type.String()]));
   return async (sql: Sql, { limit, cursor }: { limit: number; cursor?: string }, ...filters: unknown[]) => {
+    const cursors = allCursors.of(...filters);
     const [time, id] = cursors.read(cursor) ?? [start, ''];
     const rows = await sql.query<{ id: string; time: number; summary: string }>(text, [
       time,

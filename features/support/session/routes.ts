@@ -111,7 +111,7 @@ function readRoutes(actor: SessionActor): Route[] {
       async handle(request) {
         const { node, caller, query } = request;
         const actorKey = admittedSession(request);
-        const after = messageCursors.read(query.cursor) ?? query.after;
+        const after = messageCursors.of(actorKey).read(query.cursor) ?? query.after;
         const session = await node.read(actor.state, actorKey);
         // Its owner may ask straight after the 202, before the session is stored.
         if (!session && !isOwner(node, caller, actorKey)) throw noSuchSession();
@@ -121,7 +121,7 @@ function readRoutes(actor: SessionActor): Route[] {
         const messages = keys.length > 0 ? await readSource(node.db, actor.collections.messages, keys) : [];
         return {
           items: messages.flatMap((message, index) => (message ? [describeMessage(after + index + 1, message)] : [])),
-          nextCursor: last < total ? messageCursors.write(last) : null,
+          nextCursor: last < total ? messageCursors.of(actorKey).write(last) : null,
         };
       },
     }),
