@@ -1,13 +1,9 @@
 import { useRef, useState } from 'preact/hooks';
 import { Icon } from '../../shared/icon.tsx';
 import { Menu } from '../../shared/menu.tsx';
-import { ErrorNotice } from '../../shared/notice.tsx';
-import { countCharacters } from '../../shared/plain-text.ts';
 import { useStore } from '../../shared/store.ts';
-import { TextBox } from '../../shared/text-box.tsx';
-import { Room, SignIn } from '../pieces.tsx';
-import { describeError } from '../texts.ts';
-import { type Conversation, MAX_CHARACTERS } from './conversation.ts';
+import type { Conversation } from './conversation.ts';
+import { EndQuestion, Footer } from './footer.tsx';
 import { Messages } from './messages.tsx';
 import type { Texts } from './texts.ts';
 
@@ -19,73 +15,18 @@ interface ChatProps {
   isInline: boolean;
 }
 
-function Footer({ conversation, texts, isInline }: ChatProps) {
-  const { draft, visitor, session, loadError } = conversation;
-  const [hasRestarted, setRestarted] = useState(false);
-  const isTooLong = countCharacters(draft.text) > MAX_CHARACTERS;
-  const maySend = draft.text.trim() !== '' && !isTooLong;
-  if (loadError) {
-    return (
-      <>
-        <ErrorNotice>{describeError(texts, loadError)}</ErrorNotice>
-        <button type="button" onClick={() => void conversation.start()}>
-          {texts.tryAgain}
-        </button>
-      </>
-    );
-  }
-  if (!conversation.isReady) return <p class="sign-in">{texts.loading}</p>;
-  if (!visitor.user && !visitor.mayBeGuest && !draft.text)
-    return <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />;
-
-  function submit(event: Event) {
-    event.preventDefault();
-    if (maySend) conversation.send(draft.take());
-  }
-  function write(text: string) {
-    draft.text = text;
-    conversation.changed();
-  }
-  function restart() {
-    setRestarted(true);
-    conversation.startAgain();
-  }
-  return (
-    <>
-      {isTooLong && <ErrorNotice>{texts.tooLong(MAX_CHARACTERS)}</ErrorNotice>}
-      {!!draft.error && <ErrorNotice>{describeError(texts, draft.error)}</ErrorNotice>}
-      {session?.status === 'closed' ? (
-        <button type="button" class="primary" onClick={restart}>
-          {texts.startAgain}
-        </button>
-      ) : (
-        <form class="field" onSubmit={submit}>
-          <TextBox
-            label={texts.write}
-            value={draft.text}
-            isInvalid={isTooLong}
-            takesFocus={!isInline || hasRestarted}
-            submitsOnEnter
-            onChange={write}
-          />
-          <Room text={draft.text} limit={MAX_CHARACTERS} />
-          <button type="submit" class="primary" aria-label={texts.send} disabled={!maySend}>
-            <Icon name="arrowUp" />
-          </button>
-        </form>
-      )}
-    </>
-  );
-}
-
 function Panel(props: ChatProps & { onHide?(): void }) {
-  const { conversation, texts, heading, greeting, onHide } = props;
-  const { session, isLive } = conversation;
+  const { conversation, texts, heading, greeting, isInline, onHide } = props;
+  const { transcript, visitor } = conversation;
+  const [isEnding, setEnding] = useState(false);
   const panel = useRef<HTMLElement>(null);
-  const status = session?.status ?? 'bot';
-  const agentName = status === 'agent' && session?.agent?.name;
+  const status = transcript?.status ?? 'bot';
+  const isOpen = transcript && visitor.user && status !== 'closed';
+  const agentName = status === 'agent' && transcript?.agent?.name;
+  const isSignedOut = transcript && !visitor.user;
+  const trouble = isSignedOut ? texts.signedOut : transcript?.isLive === false && texts.reconnecting;
   // For a button that is about to go, and would take the focus with it.
-  function leave(then: () => void) {
+  function leave(then: () => unknown) {
     panel.current?.querySelector<HTMLElement>('.scroller')?.focus();
     then();
   }
@@ -102,16 +43,16 @@ function Panel(props: ChatProps & { onHide?(): void }) {
         </span>
         <div class="titles">
           <h2>{heading}</h2>
-          <p role="status" data-status={isLive ? status : 'waiting'}>
-            {isLive ? (agentName ? texts.withAgent(agentName) : texts.statuses[status]) : texts.reconnecting}
+          <p role="status" data-status={trouble ? 'waiting' : status}>
+            {trouble || (agentName ? texts.withAgent(agentName) : texts.statuses[status])}
           </p>
         </div>
-        {session && status !== 'closed' && (
+        {isOpen && (
           <Menu
             label={texts.more}
             items={[
               status === 'bot' && { label: texts.askForPerson, run: () => conversation.move('handoff') },
-              { label: texts.end, isDangerous: true, run: () => leave(() => conversation.move('close')) },
+              { label: texts.end, isDangerous: true, run: () => setEnding(true) },
             ]}
           />
         )}
@@ -121,14 +62,21 @@ function Panel(props: ChatProps & { onHide?(): void }) {
           </button>
         )}
       </div>
-      <Messages
-        conversation={conversation}
-        texts={texts}
-        greeting={greeting}
-        onChoose={(choice) => leave(() => conversation.send(choice))}
-      />
+      <Messages conversation={conversation} texts={texts} greeting={greeting} leave={leave} />
       <div class="bottom">
-        <Footer {...props} />
+        {isEnding && isOpen ? (
+          <EndQuestion
+            texts={texts}
+            onAnswer={(isYes) =>
+              leave(() => {
+                setEnding(false);
+                return isYes && conversation.move('close');
+              })
+            }
+          />
+        ) : (
+          <Footer conversation={conversation} texts={texts} takesFocus={!isInline} leave={leave} />
+        )}
       </div>
     </section>
   );
@@ -136,7 +84,8 @@ function Panel(props: ChatProps & { onHide?(): void }) {
 
 export function Chat(props: ChatProps) {
   const { conversation, texts, isInline } = props;
-  const { unreadCount } = conversation;
+  const { transcript } = conversation;
+  const unreadCount = transcript?.unreadCount ?? 0;
   const [isOpen, setOpen] = useState(false);
   const launcher = useRef<HTMLButtonElement>(null);
   useStore(conversation);
@@ -144,6 +93,10 @@ export function Chat(props: ChatProps) {
   function hide() {
     setOpen(false);
     launcher.current?.focus();
+  }
+  function toggle() {
+    if (transcript && !isOpen) transcript.newFrom = transcript.unreadFrom;
+    setOpen(!isOpen);
   }
   if (isInline)
     return (
@@ -159,7 +112,7 @@ export function Chat(props: ChatProps) {
         ref={launcher}
         aria-label={isOpen ? texts.close : unreadCount ? texts.unread(unreadCount) : texts.open}
         aria-expanded={isOpen}
-        onClick={() => setOpen(!isOpen)}
+        onClick={toggle}
       >
         <Icon name={isOpen ? 'down' : 'chat'} />
         {!isOpen && unreadCount > 0 && <span class="unread">{unreadCount}</span>}

@@ -1,160 +1,143 @@
-// A visitor's support session. None is opened until they write.
-import type { ChatMessage, Session, SessionEvent } from '../../client/index.ts';
+// A visitor's one support chat. No session is opened until they write.
+import type { Accepted, WriteOptions } from '../../client/index.ts';
+import { Kept } from '../../shared/kept.ts';
+import type { Unsent } from '../../shared/outbox.ts';
 import { Store } from '../../shared/store.ts';
-import { Draft } from '../draft.ts';
+import { Desk } from '../desk.ts';
 import type { Visitor } from '../visitor.ts';
+import { Transcript } from './transcript.ts';
 
 export const MAX_CHARACTERS = 2000;
+export const BOX = 'box';
 
-export interface Outgoing {
-  key: string;
+/** Its session is fixed before it is first sent, so that a repeat cannot reach another. */
+export interface Written {
   text: string;
-  id?: string;
+  session?: string;
 }
 
 export class Conversation extends Store {
   readonly visitor: Visitor;
-  readonly draft = new Draft();
-  messages: ChatMessage[] = [];
-  /** Shown at once, until the server's copy comes. */
-  outgoing: Outgoing[] = [];
-  session: Pick<Session, 'id' | 'status' | 'agent'> | undefined;
-  isReady = false;
-  isLive = true;
+  /** Undefined until it has loaded. */
+  desk: Desk<Written> | undefined;
+  transcript: Transcript | undefined;
   loadError: unknown;
-  /** Replies that came live. The view sets it back once they are seen. */
-  unreadCount = 0;
+  moveError: unknown;
   readonly #context: () => Record<string, unknown>;
-  #following = new AbortController();
-  #sending: Promise<unknown> = Promise.resolve();
-  #statusChanges = 0;
+  /** Holds the id of the ended chat that the visitor has left behind. */
+  #left: Kept<string> | undefined;
 
   constructor(visitor: Visitor, context: () => Record<string, unknown>) {
     super();
     this.visitor = visitor;
     this.#context = context;
+    // A sign-in has come back, or they have started a chat elsewhere.
+    const lookAgain = () => void (this.desk && visitor.user && this.#find().catch(() => {}));
+    visitor.listeners.add(lookAgain);
+    addEventListener('focus', lookAgain, { signal: visitor.options.signal });
   }
 
   async start(): Promise<void> {
+    const { visitor } = this;
     this.loadError = undefined;
     this.changed();
-    await this.#loading(async () => {
-      await this.visitor.identify();
-      if (this.visitor.user) {
-        const [latest] = (await this.visitor.client.call('GET /v1/sessions', { query: { limit: 1 } })).items;
-        if (latest && latest.status !== 'closed') this.#follow(latest);
-      }
-      this.isReady = true;
-    });
+    try {
+      await visitor.identify();
+      this.#left ??= new Kept(visitor.ownerOf(''), 'left', visitor.options.signal);
+      if (visitor.user) await this.#find().catch((error: unknown) => visitor.user && Promise.reject(error));
+      this.desk ??= this.#openDesk();
+    } catch (error) {
+      this.loadError = error;
+    }
+    this.changed();
   }
 
+  /** What the ended chat refused goes to the new one. */
   startAgain(): void {
-    this.#following.abort();
-    Object.assign(this, { session: undefined, messages: [], outgoing: [], isLive: true });
-    this.draft.error = undefined;
-    this.changed();
-  }
-
-  /** One at a time, so that messages arrive as they were written. */
-  send(text: string): void {
-    const outgoing: Outgoing = { key: this.draft.keyFor(text), text };
-    this.outgoing.push(outgoing);
-    this.draft.error = undefined;
-    this.changed();
-    this.#sending = this.#sending.then(async () => {
-      try {
-        const input = { params: { session: await this.#open() }, body: { text }, idempotencyKey: outgoing.key };
-        outgoing.id = (await this.visitor.client.apply('POST /v1/sessions/:session/messages', input)).id;
-        this.#add([]);
-      } catch (error) {
-        const hasArrived = !this.outgoing.includes(outgoing);
-        this.outgoing = this.outgoing.filter((each) => each !== outgoing);
-        if (!hasArrived) this.draft.giveBack(text, outgoing.key, error);
-      }
-      this.changed();
-    });
-  }
-
-  move(to: 'handoff' | 'close'): void {
-    this.#sending = this.#sending.then(async () => {
-      try {
-        await this.visitor.client.apply(`POST /v1/sessions/:session/${to}`, {
-          params: { session: await this.#open() },
-        });
-      } catch (error) {
-        this.draft.error = error;
-      }
-      this.changed();
-    });
-  }
-
-  async #open(): Promise<string> {
-    if (this.session) return this.session.id;
-    await this.visitor.join();
-    const id = (await this.visitor.client.apply('POST /v1/sessions', { body: { context: this.#context() } }))
-      .id as string;
-    this.#follow({ id, status: 'bot', agent: null });
-    return id;
-  }
-
-  #follow(session: NonNullable<Conversation['session']>): void {
-    this.#following.abort();
-    this.#following = new AbortController();
-    const { signal } = this.#following;
-    this.session = session;
-    const unsubscribe = this.visitor.client.subscribe(`session:${session.id}`, {
-      onReload: () => void this.#loading(() => this.#catchUp(session, signal), signal),
-      onRefused: (error) => void this.#loading(() => Promise.reject(error)),
-      onLive: (isLive) => {
-        this.isLive = isLive;
-        this.changed();
-      },
-      onEvents: (events) => {
-        for (const event of events) this.#hear(session, event);
-        this.changed();
-      },
-    });
-    signal.addEventListener('abort', unsubscribe);
-  }
-
-  #hear(session: object, event: SessionEvent): void {
-    if (event.kind === 'chat.status') {
-      this.#statusChanges++;
-      Object.assign(session, { status: event.status, agent: event.agent });
-    } else if (event.kind === 'chat.message' || event.kind === 'chat.reply') {
-      this.unreadCount += Number(event.from !== 'user');
-      // It can come before the answer that tells its id.
-      const isUnclaimed = event.from === 'user' && !this.outgoing.some(({ id }) => id === event.id);
-      const own = isUnclaimed && this.outgoing.find(({ id, text }) => !id && text === event.text);
-      if (own) own.id = event.id;
-      this.#add([event]);
+    if (this.transcript?.status === 'closed') {
+      this.#left?.set('session', this.transcript.id);
+      this.#show(undefined);
+    }
+    const outbox = this.desk?.outbox;
+    for (const message of outbox?.messages ?? []) {
+      if (message.error?.code === 'session_closed') outbox?.retry(message, { text: message.content.text });
     }
   }
 
-  /** It outlasts a lost connection, since an error here would take away the box that the visitor is writing in. */
-  async #catchUp(session: { id: string }, signal: AbortSignal): Promise<void> {
+  send(text: string): void {
+    this.moveError = undefined;
+    if (this.transcript) this.transcript.newFrom = null;
+    this.desk?.outbox.add(BOX, { text, session: this.transcript?.id });
+  }
+
+  async move(to: 'handoff' | 'release' | 'close'): Promise<void> {
+    const session = this.transcript?.id as string;
+    this.moveError = undefined;
+    this.changed();
+    try {
+      await this.visitor.client.apply(`POST /v1/sessions/:session/${to}`, { params: { session } });
+      if (to === 'close') this.#left?.set('session', session);
+    } catch (error) {
+      this.moveError = error;
+    }
+    this.changed();
+  }
+
+  #openDesk(): Desk<Written> {
+    const courier = {
+      write: (message: Unsent<Written>, options: WriteOptions) => this.#write(message, options),
+      copiesOf: ({ content }: Unsent<Written>) =>
+        this.transcript?.messages.flatMap(({ id, from, text }) =>
+          from === 'user' && text === content.text ? id : [],
+        ) ?? [],
+      onApplied: (message: Unsent<Written>) => this.#catchUp(message),
+    };
+    return new Desk<Written>(this.visitor, '', courier, () => this.changed());
+  }
+
+  async #write(message: Unsent<Written>, options: WriteOptions): Promise<Accepted> {
     const { client } = this.visitor;
-    const input = { params: { session: session.id }, signal, retryForMs: Number.POSITIVE_INFINITY };
-    const statusChanges = this.#statusChanges;
-    const { status, agent } = await client.call('GET /v1/sessions/:session', input);
-    if (statusChanges === this.#statusChanges) Object.assign(session, { status, agent });
-    const messages = [];
-    const query = { limit: 100 };
-    for await (const each of client.items('GET /v1/sessions/:session/messages', { ...input, query }))
-      messages.push(each);
-    if (this.session === session) this.#add(messages);
+    let { text, session } = message.content;
+    if (!session) {
+      await this.visitor.join();
+      const input = { ...options, idempotencyKey: undefined, body: { context: this.#context(), reuse: true } };
+      const { id } = (await client.apply('POST /v1/sessions', input)).result as { id: string };
+      session = this.desk?.outbox.get(message.name)?.content.session ?? id;
+      this.desk?.outbox.amend(message, { content: { text, session } });
+      this.#show(session);
+    }
+    return client.write('POST /v1/sessions/:session/messages', { ...options, params: { session }, body: { text } });
   }
 
-  #add(arrived: ChatMessage[]): void {
-    const byId = new Map([...this.messages, ...arrived].map((message) => [message.id, message]));
-    this.messages = [...byId.values()].sort((one, other) => one.sequence - other.sequence);
-    this.outgoing = this.outgoing.filter(({ id }) => !id || !byId.has(id));
+  /** A message must not vanish between its outcome and a push that is late, or that goes to a socket that is down. */
+  async #catchUp({ content, accepted }: Unsent<Written>): Promise<void> {
+    if (!this.transcript || this.transcript.status === 'closed') this.#show(content.session);
+    const { transcript } = this;
+    if (transcript?.messages.some(({ id }) => id === accepted?.id)) return;
+    await transcript?.load(Number.POSITIVE_INFINITY).catch(() => {});
   }
 
-  async #loading(load: () => Promise<void>, signal?: AbortSignal): Promise<void> {
-    await load().catch((error: unknown) => {
-      if (!signal?.aborted) this.loadError = error;
-    });
+  /** An ended chat is shown while it has unread replies, or had an agent and has not been left. */
+  async #find(): Promise<void> {
+    const { transcript: before } = this;
+    if (before && before.status !== 'closed' && !before.error) return;
+    const { session } = await this.visitor.client.call('GET /v1/sessions/current');
+    const isOver = session?.status === 'closed' && session.unreadFrom.user === null;
+    const isLeft = isOver && (!session.agent || this.#left?.get('session') === session.id);
+    if (this.transcript !== before) return;
+    if (before && session?.id === before.id) return before.error ? before.follow() : undefined;
+    if (!session || isLeft) return this.#show(undefined);
+    const found = new Transcript(this.visitor.client, session.id, () => this.changed());
+    await found.load();
+    if (this.transcript === before) this.#show(found.id, found);
+  }
+
+  #show(id: string | undefined, loaded?: Transcript): void {
+    if (id === this.transcript?.id) return;
+    this.transcript?.stop();
+    this.transcript = loaded ?? (id ? new Transcript(this.visitor.client, id, () => this.changed()) : undefined);
+    this.transcript?.follow();
+    this.moveError = undefined;
     this.changed();
   }
 }

@@ -5,18 +5,21 @@ import { Chat } from './chat.tsx';
 import { Conversation } from './conversation.ts';
 import { chinese, english } from './texts.ts';
 
-defineWidget('hubbub-chat', ['heading', 'greeting', 'inline'], css, ({ element, visitor, language }) => {
-  const texts = inLanguage(language, english, chinese);
-  const context = () => ({ language, ...JSON.parse(element.getAttribute('context') ?? '{}') });
-  const conversation = new Conversation(visitor, context);
-  void conversation.start();
-  return (
-    <Chat
-      conversation={conversation}
-      texts={texts}
-      heading={element.getAttribute('heading') ?? texts.heading}
-      greeting={element.getAttribute('greeting') ?? texts.greeting}
-      isInline={element.hasAttribute('inline')}
-    />
-  );
-});
+defineWidget(
+  { tag: 'hubbub-chat', attributes: ['heading', 'greeting', 'inline'], css },
+  ({ element, visitor, language }) => {
+    const texts = inLanguage(language, english, chinese);
+    const context = () => ({ language, ...JSON.parse(element.getAttribute('context') ?? '{}') });
+    const conversation = new Conversation(visitor, context);
+    void conversation.start();
+    return (
+      <Chat
+        conversation={conversation}
+        texts={texts}
+        heading={element.getAttribute('heading') ?? texts.heading}
+        greeting={element.getAttribute('greeting') ?? texts.greeting}
+        isInline={element.hasAttribute('inline')}
+      />
+    );
+  },
+);

@@ -1,17 +1,30 @@
 import { Avatar } from '../../shared/avatar.tsx';
 import { Icon } from '../../shared/icon.tsx';
-import { ErrorNotice } from '../../shared/notice.tsx';
+import type { Unsent } from '../../shared/outbox.ts';
 import { useStore } from '../../shared/store.ts';
-import { SignIn } from '../pieces.tsx';
-import { describeError } from '../texts.ts';
-import { post } from './actions.ts';
-import { Comment } from './comment.tsx';
+import { Failure, SignIn } from '../pieces.tsx';
+import { Comment, UnsentComment } from './comment.tsx';
 import { Composer } from './composer.tsx';
 import { SORTS } from './reads.ts';
+import { Results, SearchBox } from './results.tsx';
 import { type Thread, unshownCount } from './threads.ts';
 import { useView } from './view.ts';
+import { commentAt, TOP, type Written } from './writing.ts';
 
-function ThreadItem({ thread }: { thread: Thread }) {
+function LoadFailure({ at }: { at: 'top' | 'end' | 'link' }) {
+  const { board, texts } = useView();
+  const { failure, visitor } = board;
+  if (failure?.at !== at) return null;
+  if ((failure.error as { status?: number }).status === 401 && !visitor.user)
+    return <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />;
+  return (
+    <div class="load-failure" data-at={at} tabIndex={-1}>
+      <Failure error={failure.error} texts={texts} onRetry={failure.retry} />
+    </div>
+  );
+}
+
+function ThreadItem({ thread, unsent }: { thread: Thread; unsent: Unsent<Written>[] }) {
   const { board, texts, focus } = useView();
   const { root, replies } = thread;
   const unshown = unshownCount(thread);
@@ -19,20 +32,26 @@ function ThreadItem({ thread }: { thread: Thread }) {
     if (thread.isLoading) return;
     const before = new Set(replies);
     await board.loadReplies(thread);
-    focus(thread.replies.find((row) => !before.has(row)) ?? root);
+    if (!thread.error) focus(thread.replies.find((row) => !before.has(row)) ?? root);
   }
   return (
     <li class="thread">
       <Comment row={root} />
-      {replies.length > 0 && (
+      {replies.length + unsent.length > 0 && (
         <ol class="replies">
           {replies.map((row) => (
-            <li key={row.key}>
+            <li key={row.id}>
               <Comment row={row} />
+            </li>
+          ))}
+          {unsent.map((message) => (
+            <li key={message.name}>
+              <UnsentComment message={message} />
             </li>
           ))}
         </ol>
       )}
+      <Failure error={thread.error} texts={texts} />
       {unshown > 0 && (
         <button type="button" class="quiet expand more-replies" onClick={() => void loadReplies()}>
           <Icon name="down" />
@@ -45,17 +64,19 @@ function ThreadItem({ thread }: { thread: Thread }) {
 
 function Header() {
   const { board, texts } = useView();
+  const { search } = board;
   const count = board.about?.commentCount;
+  const hasComments = board.threads.list.length > 0;
   return (
     <div class="top">
       <h2 tabIndex={-1}>{count ? texts.heading(count) : texts.comments}</h2>
-      {board.threads.list.length > 0 && (
+      {hasComments && !search.words && (
         <fieldset class="sorts" aria-label={texts.sortBy}>
           {SORTS.map((sort) => (
             <button
               type="button"
               class="quiet"
-              aria-pressed={sort === board.sort}
+              aria-pressed={sort === (board.nextSort ?? board.sort)}
               onClick={() => void board.reload(sort)}
             >
               {texts.sorts[sort]}
@@ -63,22 +84,32 @@ function Header() {
           ))}
         </fieldset>
       )}
+      {(hasComments || search.isOpen) && (
+        <button
+          type="button"
+          class="quiet find"
+          aria-label={texts.searchComments}
+          aria-expanded={search.isOpen}
+          onClick={() => search.toggle()}
+        >
+          <Icon name={search.isOpen ? 'close' : 'search'} />
+        </button>
+      )}
     </div>
   );
 }
 
-function Writing() {
+function NewComment() {
   const { board, texts } = useView();
-  const { visitor, draft } = board;
+  const { visitor, writing } = board;
   // Whatever happens, what was written stays in sight.
-  const hasText = draft.text !== '';
+  const hasText = writing.desk.drafts.get(TOP) !== undefined || writing.uploads.at(TOP).length > 0;
   if (board.about?.isClosed && !hasText) return <p class="sign-in">{texts.errors.target_closed}</p>;
-  if (!visitor.user && !visitor.mayBeGuest && !hasText)
-    return <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />;
+  if (!visitor.mayWrite && !hasText) return <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />;
   return (
     <div class="writing">
       <Avatar person={visitor.user} />
-      <Composer draft={draft} label={texts.write} action={texts.post} onSubmit={() => void post(board)} />
+      <Composer place={TOP} label={texts.write} action={texts.post} onSubmit={() => writing.post()} />
     </div>
   );
 }
@@ -86,15 +117,21 @@ function Writing() {
 function List() {
   const { board, texts, focus } = useView();
   const { list, fresh, overflowCount } = board.threads;
+  const unsentByRoot = new Map<string | undefined, Unsent<Written>[]>();
+  for (const message of board.writing.desk.outbox.unseen) {
+    const rootId = board.threads.byId(commentAt(message.place))?.rootId;
+    unsentByRoot.set(rootId, [...(unsentByRoot.get(rootId) ?? []), message]);
+  }
+  const unsent = unsentByRoot.get(undefined)?.reverse() ?? [];
   async function showFresh() {
     await board.showFresh();
-    focus(board.threads.list[0]?.root);
+    focus(board.failure ? undefined : board.threads.list[0]?.root);
   }
   async function loadMore() {
     if (board.isLoading) return;
     const { length } = list;
     await board.loadMore();
-    if (!board.error) focus(board.threads.list[length]?.root ?? board.threads.list.at(-1)?.root);
+    if (!board.failure) focus(board.threads.list[length]?.root ?? board.threads.list.at(-1)?.root);
   }
   return (
     <div class="list">
@@ -109,7 +146,8 @@ function List() {
           </button>
         )}
       </div>
-      {list.length === 0 && (
+      <LoadFailure at="link" />
+      {list.length + unsent.length === 0 && (
         <p class="empty">
           <Icon name="chat" />
           <strong>{texts.empty}</strong>
@@ -117,10 +155,16 @@ function List() {
         </p>
       )}
       <ol>
+        {unsent.map((message) => (
+          <li key={message.name} class="thread">
+            <UnsentComment message={message} />
+          </li>
+        ))}
         {list.map((thread) => (
-          <ThreadItem key={thread.root.key} thread={thread} />
+          <ThreadItem key={thread.root.id} thread={thread} unsent={unsentByRoot.get(thread.root.id) ?? []} />
         ))}
       </ol>
+      <LoadFailure at="end" />
       {board.nextCursor !== null && (
         <button type="button" class="more" onClick={() => void loadMore()}>
           {board.isLoading ? texts.loading : texts.moreComments}
@@ -132,22 +176,21 @@ function List() {
 
 export function Comments() {
   const { board, texts } = useView();
-  const { about, error, announcement } = board;
+  const { about, failure, search, announcement } = board;
   useStore(board);
-  useStore(board.visitor);
   return (
     <section class="widget" lang={texts.locale} aria-label={texts.comments}>
       <Header />
-      {about && <Writing />}
-      {!!error && (
-        <div class="failure">
-          <ErrorNotice>{describeError(texts, error)}</ErrorNotice>
-          <button type="button" onClick={() => void board.reload()}>
-            {texts.tryAgain}
-          </button>
-        </div>
+      <LoadFailure at="top" />
+      {search.isOpen && <SearchBox />}
+      {search.words && <Results />}
+      {about && !search.words && (
+        <>
+          <NewComment />
+          <List />
+        </>
       )}
-      {about ? <List /> : !error && <p class="empty">{texts.loading}</p>}
+      {!about && !failure && <p class="empty">{texts.loading}</p>}
       <p class="unseen" role="status">
         {announcement && texts.notes[announcement]}
       </p>

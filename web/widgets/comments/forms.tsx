@@ -2,10 +2,12 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { SignIn } from '../pieces.tsx';
-import { edit, openForm, post, remove, report } from './actions.ts';
+import { isGuest } from '../visitor.ts';
+import { openForm, remove, report } from './actions.ts';
 import { Composer } from './composer.tsx';
 import type { Row } from './threads.ts';
 import { useView } from './view.ts';
+import { placeOf } from './writing.ts';
 
 interface QuestionProps {
   question: string;
@@ -43,8 +45,7 @@ function Question({ question, action, children, onSubmit, onCancel }: QuestionPr
 
 export function RowForm({ row }: { row: Row }) {
   const { board, texts, focus } = useView();
-  const { visitor } = board;
-  const { reply: replyDraft, edit: editDraft } = row.drafts;
+  const { visitor, writing } = board;
   function leave(then: () => unknown) {
     focus(row);
     then();
@@ -53,36 +54,33 @@ export function RowForm({ row }: { row: Row }) {
 
   switch (row.form) {
     case 'signIn':
-      return <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />;
-    case 'reply': {
-      const label = texts.writeReply(row.author?.name ?? texts.anonymous);
+      return visitor.user && !isGuest(visitor.user) ? null : (
+        <SignIn visitor={visitor} texts={texts} prompt={texts.signInPrompt} />
+      );
+    case 'reply':
       return (
         <Composer
           key="reply"
-          draft={replyDraft}
-          label={label}
+          place={placeOf('reply', row)}
+          label={texts.writeReply(row.author?.name ?? texts.anonymous)}
           action={texts.reply}
-          onSubmit={() => leave(() => post(board, row))}
-          onCancel={onCancel}
+          takesFocus={!row.isResumed}
+          onSubmit={() => leave(() => writing.post(row))}
+          onClose={onCancel}
         />
       );
-    }
-    case 'edit': {
-      const discard = () => {
-        editDraft.take();
-        onCancel();
-      };
+    case 'edit':
       return (
         <Composer
           key="edit"
-          draft={editDraft}
+          place={placeOf('edit', row)}
           label={texts.writeEdit}
           action={texts.save}
-          onSubmit={() => leave(() => edit(board, row))}
-          onCancel={discard}
+          takesFocus={!row.isResumed}
+          onSubmit={() => leave(() => writing.edit(row))}
+          onClose={onCancel}
         />
       );
-    }
     case 'delete':
       return (
         <Question

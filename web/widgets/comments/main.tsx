@@ -3,17 +3,19 @@ import { timeFormats } from '../../shared/time.tsx';
 import { defineWidget } from '../element.ts';
 import { inLanguage } from '../texts.ts';
 import { Board } from './board.ts';
-import css from './comments.css';
+import commentsCss from './comments.css';
 import { Comments } from './comments.tsx';
+import picturesCss from './pictures.css';
 import { SORTS } from './reads.ts';
+import searchCss from './search.css';
+import { SITE_PROPERTIES } from './site.ts';
 import { chinese, english } from './texts.ts';
 import type { Layout, Row } from './threads.ts';
 import { ViewContext } from './view.ts';
 
 const AGES_REDRAWN_MS = 60_000;
 
-const elementOf = (root: ShadowRoot, { key }: Row) =>
-  root.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
+const elementOf = (root: ShadowRoot, { id }: Row) => root.querySelector<HTMLElement>(`[data-id="${CSS.escape(id)}"]`);
 
 const layoutOf = (root: ShadowRoot): Layout => ({
   heightOf(row) {
@@ -26,32 +28,41 @@ const layoutOf = (root: ShadowRoot): Layout => ({
   },
 });
 
-defineWidget('hubbub-comments', ['target', 'sort'], css, ({ element, root, visitor, language, signal }) => {
+const css = commentsCss + picturesCss + searchCss;
+const definition = { tag: 'hubbub-comments', attributes: ['target', 'sort'], properties: SITE_PROPERTIES, css };
+
+defineWidget(definition, ({ element, root, given, visitor, language, signal }) => {
   const texts = inLanguage(language, english, chinese);
   const target = element.getAttribute('target') ?? pageTarget(location.href);
   const sort = SORTS.find((each) => each === element.getAttribute('sort')) ?? 'hot';
-  const board = new Board(visitor, target, sort, layoutOf(root), signal);
+  const board = new Board(visitor, target, sort, layoutOf(root), given);
 
   // Once the change that led here has been drawn.
-  const focus = (row?: Row, block: ScrollLogicalPosition = 'nearest') =>
+  const goTo = (find: () => HTMLElement | null, block: ScrollLogicalPosition) =>
     setTimeout(() => {
-      const place = (row && elementOf(root, row)) ?? root.querySelector('h2');
-      place?.focus({ preventScroll: true });
-      place?.scrollIntoView({ block });
+      find()?.focus({ preventScroll: true });
+      find()?.scrollIntoView({ block });
     });
+  const focus = (row?: Row) => goTo(() => (row && elementOf(root, row)) ?? root.querySelector('h2'), 'nearest');
 
-  async function followLink() {
+  function follow(id: string) {
+    if (board.search.isOpen) board.search.toggle();
+    void board
+      .reveal(id, () => follow(id))
+      .then((row) => goTo(() => (row ? elementOf(root, row) : root.querySelector('[data-at="link"]')), 'center'));
+  }
+  function followLink() {
     const id = /^#comment-([\w.~-]+)$/.exec(location.hash)?.[1];
-    const row = id && board.about ? await board.reveal(id) : undefined;
-    if (row) focus(row, 'center');
+    if (id && board.about) follow(id);
   }
 
-  void board.reload().then(followLink);
-  addEventListener('hashchange', () => void followLink(), { signal });
+  board.onReady = followLink;
+  void board.reload();
+  addEventListener('hashchange', followLink, { signal });
   const ageing = setInterval(() => board.changed(), AGES_REDRAWN_MS);
   signal.addEventListener('abort', () => clearInterval(ageing));
   return (
-    <ViewContext.Provider value={{ board, texts, formats: timeFormats(texts.locale, texts.justNow), focus }}>
+    <ViewContext.Provider value={{ board, texts, formats: timeFormats(texts.locale, texts.justNow), focus, follow }}>
       <Comments />
     </ViewContext.Provider>
   );

@@ -1,6 +1,10 @@
 // Pages are the same for everyone. These add what differs for the reader.
-import type { Comment } from '../../client/index.ts';
+import { type Comment, hasCode } from '../../client/index.ts';
 import type { Visitor } from '../visitor.ts';
+import { placeholderOf } from './threads.ts';
+
+/** How many of the reader's latest comments are looked through for those that are held or hidden. */
+const OWN_COUNT = 50;
 
 export const SORTS = ['hot', 'new', 'old'] as const;
 export type Sort = (typeof SORTS)[number];
@@ -19,15 +23,19 @@ export class Reads {
 
   async start(sort: Sort, signal: AbortSignal) {
     const { client, user } = this.#visitor;
-    const query = { ...this.#params, status: 'held' } as const;
-    const [settings, counts, page, held] = await Promise.all([
+    const query = { ...this.#params, limit: OWN_COUNT };
+    const [settings, counts, page, own] = await Promise.all([
       client.call('GET /v1/comment-settings', { signal }),
       this.counts(signal),
       this.page(sort, signal),
       user && client.call('GET /v1/me/comments', { query, signal }).catch(() => undefined),
     ]);
     signal.throwIfAborted();
-    return { about: { ...settings, ...counts }, page, held: held?.items ?? [] };
+    return {
+      about: { ...settings, ...counts },
+      page,
+      withheld: own?.items.filter(({ status }) => status !== 'visible') ?? [],
+    };
   }
 
   counts(signal: AbortSignal) {
@@ -52,14 +60,25 @@ export class Reads {
     return page;
   }
 
-  /** The root, then the comment if it is a reply. Nothing if it is under another target. */
-  async withRoot(id: string): Promise<Listed[]> {
-    const { comment, root } = await this.#visitor.client.call('GET /v1/comments/:id/context', { params: { id } });
-    if (!root || comment.target !== this.#params.target) return [];
-    const found = root.id === id ? [root] : [root, comment];
+  /** The root, what the comment answers, and the comment, each once. Nothing if it is under another target. */
+  async inContext(id: string): Promise<Listed[]> {
+    const input = { params: { id } };
+    const { comment, parent, root } = await this.#visitor.client.call('GET /v1/comments/:id/context', input);
+    if (comment.target !== this.#params.target) return [];
+    const top = root ?? placeholderOf(comment.rootId, comment.target);
+    const found = [...new Map([top, parent ?? top, comment].map((each) => [each.id, each])).values()];
     await this.#markLiked(found);
     return found;
   }
+
+  /** Throws a write's error again, and adds to a ban its reason and its end. */
+  readonly explain = async (error: unknown): Promise<never> => {
+    if (hasCode(error, 'banned')) {
+      const answer = await this.#visitor.client.call('GET /v1/me/ban').catch(() => undefined);
+      error.details = answer?.ban ?? undefined;
+    }
+    throw error;
+  };
 
   /** The comments are worth showing even if this fails. */
   async #markLiked(items: Listed[]): Promise<void> {

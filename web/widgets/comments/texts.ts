@@ -1,4 +1,11 @@
+import type { Failure } from '../../shared/outbox.ts';
 import { commonChinese, commonEnglish } from '../texts.ts';
+
+/** `until` is undefined if the ban could not be read, and null if it has no end. */
+function banOf(locale: string, { details }: Failure) {
+  const { until, reason } = (details ?? {}) as { until?: string | null; reason?: string | null };
+  return { reason, until: until && new Date(until).toLocaleString(locale, { dateStyle: 'long', timeStyle: 'short' }) };
+}
 
 const counted = (count: number, one: string, many: string) =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
@@ -16,7 +23,6 @@ export const english = {
   guestNote: "Guests' comments appear once a moderator approves them.",
   post: 'Post',
   save: 'Save',
-  cancel: 'Cancel',
   signInPrompt: 'Sign in to join the conversation.',
   empty: 'No comments yet.',
   emptyHint: 'Be the first to say something.',
@@ -35,11 +41,25 @@ export const english = {
   sending: 'Posting…',
   held: 'Awaiting review',
   hidden: 'Hidden by a moderator',
-  heldNote: 'Others will see this once it is approved.',
+  notPosted: 'Not posted',
+  statusNotes: { held: 'Others will see this once it is approved.', hidden: 'Only you can see this.' },
+  removedComment: 'a removed comment',
+  addPictures: 'Add pictures',
+  picture: (number: number) => `Picture ${number}`,
+  describe: 'Describe it (optional)',
+  uploading: (name: string) => `Uploading ${name}`,
+  remove: (name: string) => `Remove ${name}`,
+  search: 'Search',
+  searchComments: 'Search comments',
+  found: (count: number, hasMore: boolean) =>
+    `${counted(count, 'comment', 'comments')} found${hasMore ? ' so far' : ''}`,
+  noneFound: (words: string) => `No comment has “${words}”.`,
+  noneYet: (words: string) => `No recent comment has “${words}”.`,
+  searchOlder: 'Search older comments',
+  showInThread: 'Show in its thread',
   removed: 'This comment was removed.',
   like: 'Like',
   reply: 'Reply',
-  edit: 'Edit',
   delete: 'Delete',
   confirmDelete: 'Delete this comment for good?',
   copyLink: 'Copy link',
@@ -52,15 +72,30 @@ export const english = {
     deleted: 'Your comment is deleted.',
     copied: 'Link copied',
     reported: 'Reported. Thank you.',
+    reportedBefore: 'You have already reported this.',
   },
   errors: {
     ...commonEnglish.errors,
     not_found: 'That comment is no longer there.',
     target_closed: 'Comments are closed.',
-    blocked: "This person doesn't accept your replies.",
+    blocked: "This person doesn't accept your comments or replies.",
     flooding: "You've already posted this.",
     blocked_word: "Your comment has a word that isn't allowed here.",
-    banned: "You can't comment here at the moment.",
+    banned(failure: Failure) {
+      const { until, reason } = banOf('en', failure);
+      const end = until ? ` until ${until}` : until === null ? ' for good' : '';
+      return `You are banned from commenting${end}.${reason ? ` Reason: ${reason}` : ''}`;
+    },
+    link_gone: 'The comment that this link leads to is no longer there.',
+    'invalid_request body.name': 'Your name must be one line of up to 40 characters, without a web address.',
+    'invalid_request body.attachments': "A picture or its description can't be used. Remove it and try again.",
+    'invalid_request body.data': "This page added details that can't be accepted. Please tell the site's owner.",
+    'invalid_request query.q': 'Type a word to search for.',
+    attachments_off: "This site doesn't take pictures. Remove them and try again.",
+    attachment_host: "A picture is stored where this site doesn't allow. Remove it and try again.",
+    too_many_pictures: ({ details }: Failure) => `A comment can have up to ${details?.limit} pictures.`,
+    not_a_picture: "This file isn't a picture that can be shown.",
+    upload_failed: "It couldn't be uploaded.",
     edit_window_closed: 'This comment is too old to edit.',
   },
 };
@@ -80,7 +115,6 @@ export const chinese: Texts = {
   guestNote: '游客的评论经审核后显示。',
   post: '发布',
   save: '保存',
-  cancel: '取消',
   signInPrompt: '登录后参与讨论。',
   empty: '还没有评论',
   emptyHint: '来说第一句吧。',
@@ -99,11 +133,24 @@ export const chinese: Texts = {
   sending: '发布中…',
   held: '审核中',
   hidden: '已被管理员隐藏',
-  heldNote: '审核通过后其他人才能看到。',
+  notPosted: '未发布',
+  statusNotes: { held: '审核通过后其他人才能看到。', hidden: '仅你自己可见。' },
+  removedComment: '已删除的评论',
+  addPictures: '添加图片',
+  picture: (number) => `图片 ${number}`,
+  describe: '图片描述（选填）',
+  uploading: (name) => `正在上传 ${name}`,
+  remove: (name) => `移除 ${name}`,
+  search: '搜索',
+  searchComments: '搜索评论',
+  found: (count, hasMore) => `${hasMore ? '已' : '共'}找到 ${count} 条评论`,
+  noneFound: (words) => `没有包含“${words}”的评论。`,
+  noneYet: (words) => `最近的评论中没有“${words}”。`,
+  searchOlder: '搜索更早的评论',
+  showInThread: '查看上下文',
   removed: '该评论已删除。',
   like: '赞',
   reply: '回复',
-  edit: '编辑',
   delete: '删除',
   confirmDelete: '确定删除这条评论吗？',
   copyLink: '复制链接',
@@ -116,15 +163,30 @@ export const chinese: Texts = {
     deleted: '评论已删除。',
     copied: '链接已复制',
     reported: '已举报，谢谢。',
+    reportedBefore: '你已经举报过了。',
   },
   errors: {
     ...commonChinese.errors,
     not_found: '该评论已不存在。',
     target_closed: '评论区已关闭。',
-    blocked: '对方不接受你的回复。',
+    blocked: '对方不接受你的评论或回复。',
     flooding: '你已经发过相同的内容了。',
     blocked_word: '评论含有不允许使用的词语。',
-    banned: '你暂时无法在这里评论。',
+    banned(failure) {
+      const { until, reason } = banOf('zh', failure);
+      const ban = until ? `你已被禁言，将于 ${until} 解除` : until === null ? '你已被永久禁言' : '你已被禁言';
+      return `${ban}。${reason ? `原因：${reason}` : ''}`;
+    },
+    link_gone: '链接指向的评论已不存在。',
+    'invalid_request body.name': '昵称须为一行，不超过 40 个字符，且不能包含网址。',
+    'invalid_request body.attachments': '图片或其描述无法使用，请移除后重试。',
+    'invalid_request body.data': '页面附带的信息有误，请联系站长。',
+    'invalid_request query.q': '请输入要搜索的词语。',
+    attachments_off: '本站不支持图片，请移除后重试。',
+    attachment_host: '图片的存放位置不被本站允许，请移除后重试。',
+    too_many_pictures: ({ details }) => `每条评论最多 ${details?.limit} 张图片。`,
+    not_a_picture: '该文件不是可显示的图片。',
+    upload_failed: '上传失败。',
     edit_window_closed: '已超过可编辑的时间。',
   },
 };

@@ -12,6 +12,8 @@ export interface View {
   formats: TimeFormats;
   /** For when the control that has the focus is about to go. Without a row, it goes to the heading. */
   focus(row?: Row): void;
+  /** Goes to a comment in its thread, as a link to it does. */
+  follow(id: string): void;
 }
 
 export const ViewContext = createContext<View>(undefined as never);
