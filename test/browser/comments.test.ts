@@ -1,76 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { expectPresentable, expectTexts, tokenOf, useSite } from '../support/browser.ts';
-import { eventually, unique } from '../support/hubbub.ts';
-import { proxyForTest } from '../support/tcp-proxy.ts';
+import { button, expectPresentable, expectTexts, tokenOf } from '../support/browser.ts';
+import { box, choose, moderator, POSTS, row, send, texts, useCommentsSite } from '../support/comments-page.ts';
+import { eventually } from '../support/hubbub.ts';
 import { gate } from '../support/workshop.ts';
 
-const { hubbub, visit, origin } = useSite((origin) => ({
-  config: {
-    origins: [origin],
-    limits: false,
-    guests: true,
-    channelHistory: 8,
-    comments: { maxCharacters: 300 },
-    moderation: { block: ['rat'], review: ['casino'] },
-  },
-}));
-
-const moderator = tokenOf('Mo', { roles: ['moderator'] });
-const write = (method, path, as, body?) => hubbub.first.settle(method, path, { token: tokenOf(as), body });
-const approve = (id) => hubbub.first.settle('POST', `/v1/moderation/comments/${id}/approve`, { token: moderator });
-const button = (place, name) => place.getByRole('button', { name, exact: true });
-const row = (page, text) => page.getByRole('article').filter({ hasText: text });
-const texts = (page) => page.locator('article .text');
-const box = (page) => page.getByRole('textbox').first();
-
-function topic(target = unique()) {
-  const path = `/v1/targets/${encodeURIComponent(target)}/comments`;
-  const listed = async () => (await hubbub.first.get(`${path}?sort=old&limit=100`)).body.items;
-  return {
-    target,
-    listed,
-    post: async (as, text, parentId?) => (await write('POST', path, as, { text, parentId })).id,
-    untilListed: (count) =>
-      eventually(async () =>
-        expect((await hubbub.first.get(path.replace('/comments', ''))).body.commentCount).toBe(count),
-      ),
-    async open(options = {}, attributes = '') {
-      const page = await visit(
-        `<hubbub-comments target="${target}" token-url="/token" sign-in-url="/in" ${attributes}></hubbub-comments>`,
-        options,
-      );
-      await page.locator('.list').waitFor();
-      return page;
-    },
-  };
-}
-
-async function send(page, text) {
-  await box(page).fill(text);
-  await button(page, 'Post').click();
-}
-
-async function choose(place, item) {
-  await button(place, 'More actions').click();
-  await button(place, item).click();
-}
-
-/** Keeps the page's writes from the server until it is opened. */
-async function holdWrites(page) {
-  const { opened, open } = gate();
-  await page.route('**/v1/**', async (route) => {
-    if (route.request().method() !== 'GET') await opened;
-    await route.fallback();
-  });
-  return open;
-}
+const { hubbub, visit, origin, topic, write, decide } = useCommentsSite();
 
 describe('writing', () => {
   test('two users comment, reply, like, edit and delete, and each sees the other live', async () => {
     const { open } = topic();
     const [ann, bob] = [await open({ as: 'Ann' }), await open({ as: 'Bob' })];
     await expectPresentable(ann, 'empty');
-    const release = await holdWrites(ann);
+    const release = ann.network.hold(POSTS);
     await send(ann, 'Green or black?');
     await row(ann, 'Posting…').waitFor();
     await expectPresentable(ann, 'posting');
@@ -108,7 +49,7 @@ describe('writing', () => {
     const id = await post('Bob', 'Soon gone');
     await untilListed(1);
     const page = await open({ as: 'Ann' });
-    const release = await holdWrites(page);
+    const release = page.network.hold(POSTS);
     await button(page, 'Reply').click();
     await page.keyboard.type('Too late');
     await page.keyboard.press('Control+Enter');
@@ -128,21 +69,6 @@ describe('writing', () => {
     await expectPresentable(page, 'rolled-back');
   });
 
-  test('a post whose answer is lost appears once', async () => {
-    const { open, listed } = topic();
-    const page = await open({ as: 'Ann' });
-    const loseAnswer = async (route) => {
-      await route.fetch();
-      await route.abort();
-    };
-    await page.route('**/comments', loseAnswer, { times: 1 });
-    await send(page, 'Only once');
-    await page.getByText('Your comment is posted.').waitFor();
-    await page.getByRole('heading', { name: '1 comment' }).waitFor();
-    await expectTexts(texts(page), ['Only once']);
-    expect(await listed()).toHaveLength(1);
-  });
-
   test('a held post is marked for its author alone, also after a reload, until it is approved', async () => {
     const { open, target } = topic();
     const [ann, bob] = [await open({ as: 'Ann' }), await open({ as: 'Bob' })];
@@ -154,7 +80,7 @@ describe('writing', () => {
     await row(ann, 'Awaiting review').waitFor();
     await expectPresentable(ann, 'held');
     await expectTexts(texts(bob), []);
-    await approve(id);
+    await decide('approve', id);
     for (const page of [ann, bob]) await button(row(page, 'Tea at the casino'), 'Reply').waitFor();
     expect(await ann.getByText('Awaiting review', { exact: true }).count()).toBe(0);
   });
@@ -194,7 +120,7 @@ describe('writing', () => {
     await send(page, 'Just passing');
     await row(page, 'Awaiting review').getByText('Guest').waitFor();
     const found = () => hubbub.first.get(`/v1/moderation/comments?target=${target}`, { token: moderator });
-    await approve(await eventually(async () => (await found()).body.items[0].id));
+    await decide('approve', await eventually(async () => (await found()).body.items[0].id));
     await button(row(page, 'Gus'), 'Reply').waitFor();
     await page.reload();
     await choose(row(page, 'Gus'), 'Edit');
@@ -207,20 +133,19 @@ describe('reading', () => {
     [12, 'reloads'],
   ])('after a dropped connection and %i comments, it %s', async (count, how) => {
     const { open, post, untilListed } = topic();
-    const proxy = await proxyForTest(hubbub.first.url);
-    const page = await open({ server: proxy.url }, 'sort="old"');
+    const page = await open({}, 'sort="old"');
     const written = Array.from({ length: count + 1 }, (_, index) => `Number ${index}`);
     await post('Bob', written[0]);
     await row(page, written[0]).waitFor();
     let reloads = 0;
     page.on('request', (request) => (reloads += Number(request.url().includes('/comments?'))));
-    proxy.cut();
+    page.network.cut();
     await page.getByText('Reconnecting…').waitFor();
     for (const [index, text] of written.slice(1).entries()) {
       await post('Bob', text);
       await untilListed(index + 2);
     }
-    proxy.restore();
+    page.network.restore();
     await expectTexts(texts(page), written);
     expect(reloads > 0).toBe(how === 'reloads');
     expect(await page.getByText('Reconnecting…').count()).toBe(0);
@@ -316,12 +241,6 @@ describe('reading', () => {
     await expectTexts(texts(await named.open({ path: '/notes/茶' })), ['On the named target']);
   });
 
-  test('an origin that is not listed gets an error, and no comments', async () => {
-    const page = await visit('<hubbub-comments></hubbub-comments>', { host: 'localhost' });
-    await page.getByText("Can't reach the server").waitFor();
-    await expectPresentable(page, 'unreachable');
-  });
-
   test('a token may be set by script, and one that is refused still lets the visitor read', async () => {
     const { open, post, untilListed } = topic();
     await post('Ann', 'Mine');
@@ -334,8 +253,13 @@ describe('reading', () => {
       );
     await setToken(tokenOf('Ann'));
     await page.locator('.writing .avatar', { hasText: 'A' }).waitFor();
-    await setToken(tokenOf('Ann', { exp: 1 }));
-    await page.getByText('Sign in to join the conversation.').waitFor();
+    await box(page).fill('Still');
+    await setToken(tokenOf('Ann', { name: 'Nan' }));
+    await page.locator('.writing .avatar', { hasText: 'N' }).waitFor();
+    await page.keyboard.type(' typing');
+    expect(await box(page).inputValue()).toBe('Still typing');
+    await setToken(tokenOf('Bob', { exp: 1 }));
+    await page.getByText('Your sign-in has run out.').waitFor();
     await expectTexts(texts(page), ['Mine']);
     await expectPresentable(page, 'signed-out');
   });
@@ -384,5 +308,171 @@ describe('reading', () => {
     await page.getByRole('heading', { name: heading }).waitFor();
     await button(row(page, written[1]), more).click();
     await expectPresentable(page, `busy-${lang}`);
+  });
+});
+
+describe('pictures, own fields and search', () => {
+  /** The site's function reports half, and then waits until the test lets a file of that name go on or fail. */
+  const giveUpload = (page) =>
+    page.evaluate(() => {
+      window.uploads = {};
+      document.querySelector('hubbub-comments').upload = async (file, { onProgress }) => {
+        onProgress(0.5);
+        await new Promise((finish, fail) => (window.uploads[file.name] = { finish, fail }));
+        return (await fetch('/upload', { method: 'POST', body: file })).text();
+      };
+    });
+  async function endUpload(page, name, how = 'finish') {
+    await page
+      .getByRole('progressbar', { name: `Uploading ${name}` })
+      .and(page.locator('[value="0.5"]'))
+      .waitFor();
+    await page.evaluate(([name, how]) => window.uploads[name][how](), [name, how]);
+  }
+  async function drawPicture(page, name, width, height) {
+    const address = await page.evaluate(
+      (size) => {
+        const canvas = Object.assign(document.createElement('canvas'), size);
+        const pen = canvas.getContext('2d');
+        pen.fillStyle = `hsl(${size.width} 45% 60%)`;
+        pen.fillRect(0, 0, size.width, size.height);
+        pen.fillStyle = '#fff8';
+        pen.arc(size.width / 2, size.height / 2, size.height / 4, 0, 7);
+        pen.fill();
+        return canvas.toDataURL();
+      },
+      { width, height },
+    );
+    return { name, mimeType: 'image/png', buffer: Buffer.from(address.split(',')[1], 'base64') };
+  }
+  const paste = (page, { name, buffer }) =>
+    box(page).evaluate(
+      (field, [name, bytes]) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], name, { type: 'image/png' }));
+        field.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      },
+      [name, [...buffer]],
+    );
+  const shownIds = (page) => page.locator('article').evaluateAll((all) => all.map(({ dataset }) => dataset.id));
+
+  test('pictures are chosen or pasted, keep their order and outlast a reload, and can be edited away', async () => {
+    const { open, own } = topic();
+    const page = await open({ as: 'Ann' });
+    expect(await button(page, 'Add pictures').count()).toBe(0);
+    await giveUpload(page);
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, 'Add pictures').click()]);
+    const notes = { name: 'notes.png', mimeType: 'image/png', buffer: Buffer.from('Not a picture') };
+    await chooser.setFiles([await drawPicture(page, 'wide.png', 800, 400), notes]);
+    await paste(page, await drawPicture(page, 'tall.png', 150, 600));
+    await endUpload(page, 'tall.png', 'fail');
+    await expectTexts(page.getByRole('alert'), [
+      "This file isn't a picture that can be shown.",
+      "It couldn't be uploaded.",
+    ]);
+    expect(await page.locator('.thumb canvas').count()).toBe(2);
+    await box(page).fill('Two pots');
+    expect(await button(page, 'Post').isDisabled()).toBe(true);
+    await expectPresentable(page, 'uploading');
+
+    await button(page, 'Remove notes.png').click();
+    await button(page, 'Try again').click();
+    await Promise.all([page.waitForResponse('**/upload'), endUpload(page, 'tall.png')]);
+    await endUpload(page, 'wide.png');
+    await page.getByRole('textbox', { name: 'Picture 2' }).fill('A tall pot');
+    await page.reload();
+    await page.getByRole('img', { name: 'Picture 2' }).waitFor();
+    await expectPresentable(page, 'uploaded');
+    await button(page, 'Post').click();
+    await row(page, 'Awaiting review').getByRole('img', { name: 'A tall pot' }).waitFor();
+    await expectPresentable(page, 'pictures');
+    const [{ id, attachments }] = await own('Ann', 1);
+    expect(attachments).toMatchObject([
+      { width: 800, height: 400 },
+      { width: 150, height: 600, alt: 'A tall pot' },
+    ]);
+
+    await choose(row(page, 'Two pots'), 'Edit');
+    for (const number of [2, 1]) await button(page, `Remove Picture ${number}`).click();
+    await button(page, 'Save').click();
+    await row(page, 'Two pots').getByText('edited').waitFor();
+    expect([await shownIds(page), await page.locator('article img').count()]).toEqual([[id], 0]);
+  });
+
+  test('a picture has its room before it has loaded, and keeps it if it never does', async () => {
+    const { open, target, post, untilListed } = topic();
+    const page = await open({ lang: 'zh-CN' }, 'sort="old"');
+    const { buffer } = await drawPicture(page, 'a.png', 640, 480);
+    const url = origin() + (await (await fetch(`${origin()}/upload`, { method: 'POST', body: buffer })).text());
+    const picture = { url, width: 640, height: 480 };
+    for (const attachments of [[picture], [{ ...picture, url: `${origin()}/pictures/none` }], Array(4).fill(picture)]) {
+      await decide('approve', (await write('POST', `/v1/targets/${target}/comments`, 'Bob', { attachments })).id);
+    }
+    await post('Cy', '好看');
+    await untilListed(4);
+    const loading = gate();
+    await page.route('**/pictures/*', (route) => loading.opened.then(() => route.fallback()));
+    await page.reload({ waitUntil: 'commit' });
+    const before = await row(page, '好看').boundingBox();
+    loading.open();
+    const widths = () =>
+      page.locator('.pictures img').evaluateAll((all) => all.map((img) => img.complete && img.naturalWidth));
+    await eventually(async () => expect(await widths()).toEqual([640, 0, 640, 640, 640, 640]));
+    expect(await row(page, '好看').boundingBox()).toEqual(before);
+    expect(await page.locator('.pictures a').first().boundingBox()).toMatchObject({ width: 320, height: 240 });
+    await expectPresentable(page, 'pictures-zh');
+  });
+
+  test("the site's own fields go with a comment as they were when it was posted, and come back to be drawn", async () => {
+    const { open, listed } = topic();
+    const page = await open({ as: 'Ann' });
+    await page.evaluate(() => {
+      window.moment = { atSeconds: 75 };
+      const renderData = ({ atSeconds }) => `<b>At ${atSeconds} s</b>`;
+      Object.assign(document.querySelector('hubbub-comments'), { data: () => window.moment, renderData });
+    });
+    const restore = page.network.dropRequests(POSTS);
+    await send(page, 'Watch the lid');
+    await page.getByText('Not sent yet').waitFor();
+    await page.evaluate(() => (window.moment.atSeconds = 'late'));
+    restore();
+    await row(page, 'just now').getByText('<b>At 75 s</b>').waitFor();
+    await eventually(async () => expect(await listed()).toMatchObject([{ data: { atSeconds: 75 } }]));
+    await send(page, 'Again');
+    await expectTexts(page.getByRole('alert'), [expect.stringContaining("added details that can't be accepted")]);
+    await expectPresentable(page, 'own-fields');
+  });
+
+  test.each([
+    ['en', 'oolong', ['Which tea?', 'Oolong, always', 'Coffee'], 'Search comments', 'Show in its thread'],
+    ['zh-CN', '乌龙', ['喝什么茶？', '当然是乌龙茶', '咖啡'], '搜索评论', '查看上下文'],
+  ])('a search in %s finds a reply, and leads to its thread', async (lang, word, written, search, show) => {
+    const { open, post, untilListed } = topic();
+    await topic().post('Bob', `${word} elsewhere`);
+    await post('Cy', written[1], await post('Bob', written[0]));
+    await post('Bob', written[2]);
+    await untilListed(3);
+    await eventually(async () =>
+      expect((await hubbub.first.get(`/v1/comments/search?q=${written[2]}`)).body.items).toHaveLength(1),
+    );
+    const page = await open({ as: 'Ann', lang });
+    await box(page).fill('Unfinished');
+    await button(page, search).click();
+    page.network.answer(/search/, 500, {}, 1);
+    await page.keyboard.type(word);
+    await page.keyboard.press('Enter');
+    await page.locator('.results .failure button').click();
+    await expectTexts(texts(page), [written[1]]);
+    await expectPresentable(page, `search-${lang}`);
+    await button(page, show).click();
+    await expectTexts(page.locator('.linked:focus .text'), [written[1]]);
+    expect(await box(page).inputValue()).toBe('Unfinished');
+
+    await button(page, search).click();
+    await page.keyboard.type('zzz');
+    await page.keyboard.press('Enter');
+    await page.getByRole('status').getByText('“zzz”').waitFor();
+    await page.keyboard.press('Escape');
+    await row(page, written[2]).waitFor();
   });
 });

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
+import { parse } from 'node:querystring';
+import { buffer } from 'node:stream/consumers';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
@@ -19,7 +21,7 @@ function findChromium() {
   return found;
 }
 
-/** One browser for a file. Each page is another visitor, and an uncaught error in it fails the test. */
+/** One browser for a file. Each page is another visitor, and an uncaught error in any of their tabs fails the test. */
 export function useBrowser() {
   let browser;
   beforeAll(async () => {
@@ -30,8 +32,8 @@ export function useBrowser() {
     const context = await browser.newContext({ viewport: WIDE, reducedMotion: 'reduce', ...options });
     const page = await context.newPage();
     const errors = [];
-    page.setDefaultTimeout(20_000);
-    page.on('pageerror', (error) => errors.push(error));
+    context.setDefaultTimeout(20_000);
+    context.on('weberror', (uncaught) => errors.push(uncaught.error()));
     onTestFinished(async () => {
       await context.close();
       expect(errors).toEqual([]);
@@ -48,17 +50,39 @@ const pageOf = ({ server, widget, lang = 'en' }) => `<!doctype html>
 const SITE_CSS = `:root { color-scheme: light dark; background: light-dark(#fff, #14161b); font-family: Inter, system-ui, sans-serif }
 main { max-width: 680px; margin: auto; padding: 0 8px }`;
 
+/** A breach of the page's policy becomes an uncaught error, which fails the test. */
+function throwOnBreach() {
+  addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
+    throw new Error(`${violatedDirective} refused ${blockedURI}`);
+  });
+}
+
 /** Hubbub, and a site under a strict content security policy whose origin is in Hubbub's `origins`. */
 export function useSite(options: (origin: string) => object) {
   const newPage = useBrowser();
   let origin: string;
-  let shown: { server: string; widget: string; token?: string };
-  const site = createServer(({ url, headers }, response) => {
-    const token = /token=(.+)/.exec(headers.cookie ?? '')?.[1];
-    if (url === '/token') return void response.writeHead(token ? 200 : 401).end(token);
-    if (url === '/site.css') return void response.writeHead(200, { 'content-type': 'text/css' }).end(SITE_CSS);
-    const policy = `default-src 'self' ${shown.server} ${shown.server.replace('http', 'ws')}; require-trusted-types-for 'script'`;
-    response.writeHead(200, { 'content-type': 'text/html', 'content-security-policy': policy }).end(pageOf(shown));
+  const pages = [];
+  const pictures = [];
+  const site = createServer((request, response) => {
+    const { token, page } = parse(request.headers.cookie ?? '', '; ');
+    const [, path, number] = request.url.split('/');
+    const send = (type, body) => void response.writeHead(200, { 'content-type': type }).end(body);
+    if (path === 'token') return void response.writeHead(token === 'broken' ? 500 : token ? 200 : 401).end(token);
+    if (path === 'site.css') return send('text/css', SITE_CSS);
+    if (path === 'upload')
+      return void buffer(request).then((file) => send('text/plain', `/pictures/${pictures.push(file) - 1}`));
+    if (path === 'pictures') return send('image/png', pictures[number]);
+    const { server } = pages[page];
+    const policy = [
+      "default-src 'none'",
+      "style-src 'self'",
+      "img-src 'self'",
+      `script-src ${server}`,
+      `connect-src 'self' ${server} ${server.replace('http', 'ws')}`,
+      "require-trusted-types-for 'script'",
+    ];
+    response.setHeader('content-security-policy', policy.join('; '));
+    send('text/html', pageOf(pages[page]));
   });
   const hubbub = useHubbub(async () => {
     await once(site.listen(0, '127.0.0.1'), 'listening');
@@ -67,21 +91,39 @@ export function useSite(options: (origin: string) => object) {
   });
   afterAll(() => site.close().closeAllConnections());
 
-  /** `as` is the user whom the site has signed in. */
+  /** `as` is the user whom the site has signed in. `token` is what its endpoint gives, or 'broken' for a 500. */
   async function visit(
     widget,
-    { as, path = '/', lang, server = hubbub.first.url, host = '127.0.0.1', prepare, ...context } = {},
+    { as, token = as && tokenOf(as), path = '/', lang, server = hubbub.first.url, host = '127.0.0.1', ...context } = {},
   ) {
     const page = await newPage(context);
     const url = origin.replace('127.0.0.1', host);
-    if (as) await page.context().addCookies([{ name: 'token', value: tokenOf(as), url }]);
-    await prepare?.(page);
-    shown = { server: new URL(server).origin, widget, lang };
+    const number = pages.push({ server: new URL(server).origin, widget, lang }) - 1;
+    await page.context().addCookies([{ name: 'page', value: String(number), url }]);
+    if (token) await setSiteToken(page, token, url);
+    await page.context().addInitScript(throwOnBreach);
     await page.goto(url + path);
     return page;
   }
-  return { hubbub, visit, origin: () => origin };
+
+  /** Without a token, it signs the visitor out. */
+  const setSiteToken = (page, value?, url = origin) =>
+    value ? page.context().addCookies([{ name: 'token', value, url }]) : page.context().clearCookies({ name: 'token' });
+
+  return { hubbub, visit, newPage, setSiteToken, origin: () => origin };
 }
+
+/** The same page in another tab of the same browser. */
+export async function secondTab(page) {
+  const tab = await page.context().newPage();
+  await tab.goto(page.url());
+  return tab;
+}
+
+/** As if the visitor came back from another tab. */
+export const returnTo = (page) => page.evaluate(() => dispatchEvent(new Event('focus')));
+
+export const button = (place, name) => place.getByRole('button', { name, exact: true });
 
 /** For a user whose name is the id up to its dash. */
 export const tokenOf = (user: string, claims = {}) => tokenFor(user, { name: user.split('-')[0], ...claims });
