@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { defineActor, Type } from 'hubbub';
+import { defineActor, defineConsumer, Type } from 'hubbub';
 import { startHubbub } from 'hubbub/testing';
 import { defineWindow } from 'hubbub/windows';
 import { expect, onTestFinished, test } from 'vitest';
@@ -16,8 +16,8 @@ const base = {
 };
 const merge = (a, b) => [...a, ...b];
 
-async function start(actors) {
-  const config = { partitions: 2, features: [{ name: 'windows', actors }] };
+async function start(actors, consumers = []) {
+  const config = { partitions: 2, features: [{ name: 'windows', actors, consumers }] };
   const hubbub = await startHubbub(config, { now: START, logLevel: 'silent' });
   onTestFinished(() => hubbub.close());
   return hubbub;
@@ -141,6 +141,28 @@ test('no window closes during a backlog of sends, in which the first is far ahea
   const hubbub = await start([windows, replay]);
   await hubbub.send(replay, 'b', 'all', {});
   expect(await counts(hubbub, windows)).toEqual(Array(20).fill(450));
+});
+
+test("no window closes while a consumer's topic holds older events than another has given", async () => {
+  const windows = defineWindow(counting);
+  const event = ({ value }) => windows.to('a', 'add', value);
+  const [fast, slow] = ['fast', 'slow'].map((name) =>
+    defineConsumer({ name, topic: name, from: 'earliest', schema: base.schema, event }),
+  );
+  const hubbub = await start([windows], [fast, slow]);
+  const feed = (consumer, ...times) =>
+    hubbub.feed(
+      consumer,
+      times.map((at) => ({ value: { id: 0, at } })),
+    );
+  const reconnect = hubbub.cutOff('slow');
+  await feed(slow, 0, 1000, 1500);
+  await feed(fast, 0, 60_000);
+  await hubbub.advance(60_000);
+  expect(await counts(hubbub, windows)).toEqual([]);
+  await reconnect();
+  await hubbub.advance(1000);
+  expect(await counts(hubbub, windows)).toEqual([2, 2, 1]);
 });
 
 test('a handler that throws holds up no later window, and a key is forgotten once it is idle', async () => {
