@@ -31,7 +31,7 @@ function parseJson(text: string): unknown {
 }
 
 async function readConfig(path: string): Promise<unknown> {
-  const extension = extname(path);
+  const extension = extname(path).replace(/json/i, 'json');
   if (!/^\.([cm]?[jt]s|json)$/.test(extension)) throw new Error('It must be a .ts, .js or .json file');
   const bytes = readFileSync(path);
   if (!isUtf8(bytes)) throw new Error('It is not saved as UTF-8');

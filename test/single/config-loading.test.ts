@@ -59,6 +59,7 @@ test('a config that is named but absent is not passed over', async () => {
 
 test.each([
   ['hubbub.config.json', '{ "origin": [] }', /config\.origin is not a known/],
+  ['hubbub.config.JSON', '{ "origin": [] }', /config\.origin is not a known/],
   ['hubbub.config.js', 'module.exports = { origin: [] };', /config\.origin is not a known/],
   ['hubbub.config.yaml', 'origins: []', /hubbub\.config\.yaml cannot be loaded: It must be a \.ts, \.js or \.json/],
   ['hubbub.config.json', Buffer.from('{ "origins": ["http://schei\xdfe"] }', 'latin1'), /not saved as UTF-8/],
