@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { afterAll, describe, expect, test } from 'vitest';
-import { expectTexts, tokenOf } from '../support/browser.ts';
-import { button, comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
+import { button, expectTexts, tokenOf } from '../support/browser.ts';
+import { comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
 import { eventually, unique } from '../support/hubbub.ts';
 import { lossyProxyForTest } from '../support/lossy-proxy.ts';
 

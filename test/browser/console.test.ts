@@ -1,8 +1,8 @@
 import { fastify } from 'fastify';
 import { openHubbub } from 'hubbub/fastify';
 import { expect, onTestFinished, test } from 'vitest';
-import { expectTexts } from '../support/browser.ts';
-import { button, comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
+import { button, expectTexts } from '../support/browser.ts';
+import { comment, confirm, expectLooks, link, MARKUP, staff, useConsole } from '../support/console.ts';
 import { temporaryFolder } from '../support/databases.ts';
 import { eventually, tokenFor, unique } from '../support/hubbub.ts';
 

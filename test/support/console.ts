@@ -1,6 +1,6 @@
 // A node with the shipped features, and a browser on its console.
 
-import { expectPresentable, tokenOf, useBrowser } from './browser.ts';
+import { button, expectPresentable, tokenOf, useBrowser } from './browser.ts';
 import { fixture, useHubbub } from './hubbub.ts';
 import { operatorOf } from './operator.ts';
 
@@ -9,7 +9,6 @@ const DESKTOP = { width: 1280, height: 860 };
 
 export const expectLooks = (page, name) => expectPresentable(page, `console-${name}`, DESKTOP);
 export const staff = (...roles) => tokenOf('Olive', { roles });
-export const button = (place, name) => place.getByRole('button', { name, exact: true });
 export const link = (place, name) => place.getByRole('link', { name, exact: true });
 export const comment = (page, text) => page.locator('.comment').filter({ hasText: text });
 export const confirm = (page, verb) => button(page.getByRole('dialog').last(), verb).click();
