@@ -5,22 +5,27 @@ import type { FetchedRecords, Topic, TopicRecord } from '../../platform/log/topi
 import type { Pace } from '../../platform/pump.ts';
 import type { TurnMarker } from '../../platform/workers/turn-marker.ts';
 import { type DeadLetterWrite, deadLetterWrites } from '../../store/dead-letters.ts';
-import type { Delivery, Failure } from '../../store/delivery.ts';
+import type { Failure } from '../../store/delivery.ts';
 import { countMail, posting } from '../../store/mail.ts';
-import { advanceConsumer, type ConsumerAdvance, claimTopic } from '../../store/streams.ts';
+import { advanceConsumer, claimTopic } from '../../store/streams.ts';
+import { ConsumerCommit } from './consumer-commit.ts';
 import { keepRecord, readRecord } from './read-record.ts';
 import { REOPEN_EVERY_MS, type Stream, type StreamServices } from './stream-loop.ts';
 
-const RECORDS_PER_COMMIT = 10_000;
+const BYTES_PER_COMMIT = 32 * 2 ** 20;
+const RECORD_OVERHEAD_BYTES = 150;
+const ROUNDS_TO_FILL = 4;
 /** Of `backlogLimit`. Mail counts as backlog, so a consumer must stay well below where any write is refused. */
 const SHARE_OF_BACKLOG = 0.1;
 /** Every broker must answer before the next fetch, so one that has nothing is kept waiting only while all are quiet. */
 const QUIET_WAIT_MS = 500;
 const BUSY_WAIT_MS = 20;
 const GATHER_MS = 20;
+const MAIL_WAIT_MS = 100;
 
 export interface ConsumingServices extends StreamServices {
   actors: ReadonlyMap<string, ActorType>;
+  consumerCount: number;
   marker: TurnMarker;
   /** The records that hung or killed a worker, by id. */
   condemned(): ReadonlyMap<string, Failure>;
@@ -38,12 +43,6 @@ interface Session {
   waitMs: number;
   /** The time that the last commit without records gave to the partitions that were at their ends. */
   restedAt?: number;
-}
-
-interface Commit {
-  advances: ConsumerAdvance[];
-  deliveries: Delivery[];
-  letters: DeadLetterWrite[];
 }
 
 /** Moves a topic's records into the mail. Each commit also compares and sets their offsets, so two readers are safe. */
@@ -92,8 +91,10 @@ export class Consuming implements Stream {
     }
     const room = Math.ceil(config.backlogLimit * SHARE_OF_BACKLOG);
     const hasRecords = session.waiting.some(({ records }) => records.length > 0);
-    const mustWait = hasRecords && Math.max(...(await countMail(db)).values()) >= room;
-    if (!mustWait) await this.#commit(session, this.#take(session, Math.min(room, RECORDS_PER_COMMIT)));
+    if (hasRecords && Math.max(...(await countMail(db)).values()) >= room) return { againInMs: MAIL_WAIT_MS };
+    // Every reader of every consumer may find room at the same moment.
+    const ownRoom = (room * session.offsets.size) / session.topic.ends.length / this.#services.consumerCount;
+    await this.#commit(session, this.#take(session, ownRoom));
     return { againInMs: 0, gatherMs: GATHER_MS };
   }
 
@@ -127,8 +128,8 @@ export class Consuming implements Stream {
   }
 
   /** Records that Kafka no longer has cannot be waited for. A dead letter says which they were. */
-  #passGaps({ topic, offsets }: Session): Commit {
-    const commit: Commit = { advances: [], deliveries: [], letters: [] };
+  #passGaps({ topic, offsets }: Session): ConsumerCommit {
+    const commit = this.#newCommit();
     for (const [partition, fromOffset] of offsets) {
       const [start = 0, endOffset = 0] = [topic.starts[partition], topic.ends[partition]];
       if (fromOffset > endOffset) {
@@ -144,57 +145,68 @@ export class Consuming implements Stream {
     return commit;
   }
 
-  /** Equal shares, so that the partitions move through time together. */
-  #take(session: Session, recordCount: number): Commit {
-    const commit: Commit = { advances: [], deliveries: [], letters: [] };
-    const share = Math.ceil(recordCount / Math.max(1, session.waiting.filter(({ records }) => records.length).length));
-    for (const { partition, records, endOffset, ...fetched } of session.waiting) {
-      const taken = records.splice(0, share);
+  /** In rounds of equal shares, so that the partitions move through time together, until the commit is full. */
+  #take(session: Session, mostForOnePartition: number): ConsumerCommit {
+    const { waiting, topic, offsets, fetchedAt } = session;
+    const commit = this.#newCommit();
+    const share = Math.ceil(mostForOnePartition / ROUNDS_TO_FILL / waiting.length);
+    const readings = waiting.map((fetched) => ({ ...fetched, takenCount: 0, oldestAt: Number.POSITIVE_INFINITY }));
+    const hasRoom = () => commit.longestMail < mostForOnePartition && commit.bytes < BYTES_PER_COMMIT;
+    while (hasRoom() && readings.some(({ records, takenCount }) => takenCount < records.length)) {
+      for (const reading of readings) {
+        const taken = reading.records.slice(reading.takenCount, reading.takenCount + share);
+        this.#read(topic, reading.partition, taken, commit);
+        reading.takenCount += taken.length;
+        for (const { timestamp } of taken) reading.oldestAt = Math.min(reading.oldestAt, timestamp);
+      }
+    }
+    for (const { partition, records, takenCount, oldestAt, endOffset, ...fetched } of readings) {
+      records.splice(0, takenCount);
       const nextOffset = records[0]?.offset ?? fetched.nextOffset;
-      const oldestAt = this.#read(session.topic, partition, taken, commit);
       // The oldest and not the newest, so that one record dated ahead releases no timer.
-      const reachedAt =
-        nextOffset >= endOffset ? session.fetchedAt : oldestAt && Math.min(oldestAt - 1, session.fetchedAt);
+      const byRecords = takenCount > 0 ? Math.min(oldestAt - 1, fetchedAt) : undefined;
+      const reachedAt = nextOffset >= endOffset ? fetchedAt : byRecords;
       commit.advances.push({
         partition,
-        fromOffset: session.offsets.get(partition) as number,
+        fromOffset: offsets.get(partition) as number,
         nextOffset,
         endOffset,
         reachedAt,
       });
     }
-    session.waiting = session.waiting.filter(({ records }) => records.length > 0);
+    session.waiting = waiting.filter(({ records }) => records.length > 0);
     return commit;
   }
 
-  /** Gives the time of the oldest record. */
-  #read(topic: Topic, partition: number, records: readonly TopicRecord[], commit: Commit): number | undefined {
+  #newCommit(): ConsumerCommit {
+    return new ConsumerCommit(this.#services.config.partitions);
+  }
+
+  #read(topic: Topic, partition: number, records: readonly TopicRecord[], commit: ConsumerCommit): void {
     const { actors, marker, clock } = this.#services;
     const consumer = this.#consumer;
     const reading = { consumer, actors, now: clock() };
     const condemned = this.#services.condemned();
     const prefix = hash('sha256', `${consumer.name}/${topic.id}/${partition}`).slice(0, 18);
-    let oldestAt: number | undefined;
     for (const record of records) {
       const id = prefix + record.offset.toString(16).padStart(14, '0');
-      oldestAt = Math.min(oldestAt ?? record.timestamp, record.timestamp);
+      commit.bytes += RECORD_OVERHEAD_BYTES + (record.value?.length ?? 0);
       marker.begin(id);
       const read = condemned.get(id) ?? readRecord(record, id, reading);
       marker.end();
-      if (read && 'kind' in read) commit.deliveries.push(read);
+      if (read && 'kind' in read) commit.add(read);
       else if (read) {
         const message = `${consumer.topic}, partition ${partition}, offset ${record.offset}: ${read.message}`;
         commit.letters.push(this.#letter({ ...read, message }, keepRecord({ consumer: consumer.name, id, record })));
       }
     }
-    return oldestAt;
   }
 
   #letter(failure: Failure, raw?: Buffer): DeadLetterWrite {
     return { partition: 0, failure, raw, consumer: this.#consumer.name };
   }
 
-  async #commit({ offsets }: Session, { advances, deliveries, letters }: Commit): Promise<void> {
+  async #commit({ offsets }: Session, { advances, deliveries, letters }: ConsumerCommit): Promise<void> {
     if (advances.length === 0) return;
     const { db, config, clock, meter, logger, committed } = this.#services;
     const consumer = this.#consumer.name;

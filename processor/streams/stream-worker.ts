@@ -29,6 +29,7 @@ export class StreamWorker implements StepWorker<StreamWorkerInput, WorkerReport>
   constructor({ config, actors, consumers }: App, given: StreamWorkerServices, { marker, wake }: WorkerHost) {
     const services = {
       ...{ ...given, config, actors, marker },
+      consumerCount: consumers.size,
       meter: this.#measurements,
       condemned: () => this.#input.condemned,
       committed: (mail: readonly number[]) => {

@@ -68,7 +68,7 @@ describe('a consumer', () => {
   });
 
   test('applies each record once through crashes, and keeps the mail short', async () => {
-    const hubbub = await start({ backlogLimit: 200 });
+    const hubbub = await start({ backlogLimit: 500 });
     let longestMail = 0;
     for (let round = 0; round < 3; round++) {
       const feeding = hubbub.feed(
@@ -84,7 +84,7 @@ describe('a consumer', () => {
       await hubbub.restart();
     }
     expect((await hubbub.state(meter, 'a')).counts).toEqual(upTo(600));
-    expect(longestMail).toBeLessThanOrEqual(40);
+    expect(longestMail).toBeLessThanOrEqual(110);
     const firstSeen = new Map((await hubbub.sunk('out')).map(({ id, data }) => [id, data.count]));
     expect([...firstSeen.values()]).toEqual(upTo(600));
   });

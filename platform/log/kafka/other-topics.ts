@@ -13,7 +13,7 @@ import { within } from './within.ts';
 
 const OPEN_TIMEOUT_MS = 5000;
 /** From each broker, before decompression. Kafka sends a larger batch whole if it comes first. */
-const FETCH_BYTES = 2 ** 20;
+const FETCH_BYTES = 4 * 2 ** 20;
 const LEAST_PARTITION_BYTES = 64 * 1024;
 
 function readFetched(fetched: FetchedPartition, fromOffset: number): FetchedRecords {
