@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, fixture, Hubbub } from '../support/hubbub.ts';
 import { deleteTopics, stockClient, withAdmin } from '../support/kafka.ts';
+import { freePorts } from '../support/kafka-brokers.ts';
 import { runCommand } from '../support/node.ts';
 import { operatorOf, scrape } from '../support/operator.ts';
 import { services } from '../support/services.ts';
@@ -113,3 +114,16 @@ test('offsets come through an export, and what Kafka has lost or refuses is told
     expect((await admin('status')).streams[0].error).toContain('Give the consumer a new name'),
   );
 }, 120_000);
+
+test('without its brokers a node still takes writes, and its sink has them all later', async () => {
+  const [OUT_TOPIC, [unusedPort]] = [await newTopic(), await freePorts(1)];
+  const { hubbub, admin } = await prepare({ IN_TOPIC: await newTopic(1), OUT_TOPIC });
+  const node = await hubbub.addNode({ STREAMS_KAFKA_BROKERS: `127.0.0.1:${unusedPort}` });
+  for (const count of upTo(3)) await node.settle('POST', '/v1/actors/meter/a/read', { as: 'ann', body: { count } });
+  expect((await admin('status')).streams).toMatchObject([{ lagRecords: null }, { lagRecords: 3 }]);
+
+  await hubbub.restart('SIGKILL', { STREAMS_KAFKA_BROKERS: services.kafkaBrokers });
+  await eventually(async () =>
+    expect((await readCloudEvents(OUT_TOPIC)).map(({ data }) => data.count)).toEqual(upTo(3)),
+  );
+});
