@@ -1,3 +1,4 @@
+// What the nodes of a cluster learn of each other through Redis.
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, useHubbub } from '../support/hubbub.ts';
@@ -26,4 +27,16 @@ test("Redis sends a node its own users' outcomes and its own channels' frames, a
   await socket.frame(({ type }) => type === 'outcome');
   await eventually(() => expect(received).toContain('own text'));
   expect(received).not.toContain('strange');
+});
+
+test("a node learns that another was killed, and takes its partitions without waiting for Kafka's session", async () => {
+  const proxy = await proxyForTest(hubbub.env.REDIS_URL);
+  await hubbub.first.stop();
+  let sightings = 0;
+  proxy.onAnswer((chunk) => (sightings += Number(/(member:\S+\s+:1\s.*){2}/s.test(chunk))));
+  const [survivor, killed] = await Promise.all([hubbub.addNode({ REDIS_URL: proxy.url }), hubbub.addNode()]);
+  await eventually(() => expect(sightings).toBeGreaterThan(1));
+  await killed.stop('SIGKILL');
+  const everyPartition = JSON.stringify([...Array(16).keys()]);
+  await eventually(() => expect(survivor.output.split('Took a node that has died')[1]).toContain(everyPartition));
 });
