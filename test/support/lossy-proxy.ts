@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, connect, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { onTestFinished } from 'vitest';
 
 type Handler = (request: IncomingMessage, response: ServerResponse, ended: Promise<void>) => unknown;
@@ -12,7 +13,9 @@ export async function lossyProxyForTest(target: string) {
   const faults = new Set<{ pattern: RegExp; timesLeft: number; ended: Promise<void>; handle: Handler }>();
   const sockets = new Set<Socket>();
   const seen: string[] = [];
+  const webSockets = new Set<Duplex>();
   let isCut = false;
+  let areWebSocketsCut = false;
 
   function relay(request: IncomingMessage, response: ServerResponse, isAnswerLost = false) {
     const { method, url: path, headers } = request;
@@ -38,6 +41,8 @@ export async function lossyProxyForTest(target: string) {
     sockets.add(socket.on('close', () => sockets.delete(socket)));
   });
   server.on('upgrade', ({ url, headers }, socket) => {
+    if (areWebSocketsCut) return void socket.destroy();
+    webSockets.add(socket);
     const node = connect(place);
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
     node.write(`GET ${url} HTTP/1.1\r\n${lines.join('')}\r\n`);
@@ -93,8 +98,13 @@ export async function lossyProxyForTest(target: string) {
       }),
     /** Closes every connection, WebSockets too, and resets new ones. */
     cut,
+    cutWebSockets() {
+      areWebSocketsCut = true;
+      for (const socket of webSockets) socket.destroy();
+    },
     restore() {
       isCut = false;
+      areWebSocketsCut = false;
     },
   };
 }
