@@ -152,6 +152,15 @@ test.each([
   ['guest', { as: undefined }],
 ])('two tabs that a %s opened before the first message write in one chat', async (_, options) => {
   const { page, network } = await openChat(options);
+  // A tab hears late of another's write. For the guest's token, these never do.
+  await page.context().addInitScript(() => {
+    const { setItem } = Storage.prototype;
+    Storage.prototype.setItem = function (key, value) {
+      if (!key.includes(' guest ')) return setItem.call(this, key, value);
+      addEventListener('pagehide', () => setItem.call(this, key, value));
+    };
+  });
+  await page.reload();
   const tab = await secondTab(page);
   const release = network.hold(/^POST/);
   await say(page, 'Talk to a person');

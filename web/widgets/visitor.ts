@@ -3,6 +3,7 @@ import { type Client, createClient, readClaims, type TokenSource } from '../clie
 import type { Person } from '../shared/avatar.tsx';
 import { type Owner, withStorage } from '../shared/kept.ts';
 import { Store } from '../shared/store.ts';
+import { elect } from './election.ts';
 import { fetchFrom } from './origin.ts';
 import { SiteToken } from './site-token.ts';
 
@@ -120,13 +121,13 @@ export class Visitor extends Store {
     const before = this.#storedGuest();
     const { token } = await this.client.call('POST /v1/guests', { body: { name: name?.trim() || undefined } });
     // Another tab or click may have been quicker, and may already have written as its guest.
-    const isFirst = this.#storedGuest() === before;
-    if (isFirst) {
-      this.#guestToken = token;
-      withStorage((storage) => storage.setItem(this.#guestKey, token));
+    const elected = await elect(this.#guestKey, before, token);
+    if (this.#storedGuest() === before) {
+      this.#guestToken = elected;
+      withStorage((storage) => storage.setItem(this.#guestKey, elected));
     }
     await this.client.renewToken();
-    if (!isFirst) await this.join(name);
+    if (![before, token].includes(this.#storedGuest())) await this.join(name);
   }
 
   #storedGuest(): string | undefined {
