@@ -22,6 +22,8 @@ export default defineConfig({
     hookTimeout: 120_000,
     // Many tests wait for a session or a time limit to run out, so two cores have room for a third.
     maxWorkers: 3,
+    // A test's embedded database lives for seconds, too briefly to repay optimising all of its WebAssembly.
+    execArgv: ['--wasm-tiering-budget=200000000'],
     sequence: { sequencer: SlowFirst },
     server: { deps: { external: [/\/dist\//] } },
     projects: [

@@ -75,7 +75,7 @@ export class ActorWorker implements StepWorker<ActorWorkerInput, ActorWorkerResu
   readonly #effects: EffectRunner;
   readonly #measurements = new MeasurementBuffer();
   #positions = new Map<number, PartitionPosition>();
-  #followed: FollowedSources = new Map();
+  #followed: FollowedSources = () => undefined;
   #mayHaveMail = false;
   #nextTimerAt = 0;
   #nextEffectAt = 0;

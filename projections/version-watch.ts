@@ -108,10 +108,12 @@ export class VersionWatch {
         );
     for (const projection of runsProjections ? projections : []) {
       const own = copies.filter((copy) => copy.projection === projection.name);
-      const live = own.find((copy) => copy.live);
-      if (!live || live.version <= projection.version) continue;
-      const ofLive = running.filter((row) => row.projection === live.projection && row.version >= live.version);
-      const heartbeats = ofLive.reduce((sum, row) => sum + row.heartbeats + 1, 0);
+      // A spare that nobody fills any more would keep every change in the outbox, and so hold up erasures.
+      const newer = own.filter(({ version }) => version > projection.version);
+      if (newer.length === 0) continue;
+      const least = Math.min(...newer.map(({ version }) => version));
+      const ofNewer = running.filter((row) => row.projection === projection.name && row.version >= least);
+      const heartbeats = ofNewer.reduce((sum, row) => sum + row.heartbeats + 1, 0);
       const last = this.#newer.get(projection.name);
       const silentLooks = last?.heartbeats === heartbeats ? last.silentLooks + 1 : 0;
       this.#newer.set(projection.name, { heartbeats, silentLooks });

@@ -190,12 +190,6 @@ async function checkLiveTables(tx: Transaction, projection: Definition, live: Co
 /** Gives each new projection its live tables, which fill in the background, and starts to rebuild those of a raised version. */
 export async function ensureLiveCopies(db: Database, projections: readonly Definition[]): Promise<void> {
   await followSources(db, projections.flatMap(sourcesOf));
-  // An earlier release did not say what it followed, so the changes that such a copy needs may now be left out.
-  await db.query(
-    `update hubbub.projection_copies set abandoned = true
-     where definition is null and not abandoned and projection <> all($1::text[])`,
-    [projections.map(({ name }) => name)],
-  );
   const copies = await listCopies(db);
   for (const projection of projections) {
     const own = copies.filter((copy) => copy.projection === projection.name);

@@ -58,7 +58,8 @@ export function expireOutcomes(sql: Sql, partitions: readonly number[]): Promise
     'hubbub.outcomes',
     `select expired.ctid from unnest($1::smallint[]) as owned(partition), lateral (
        select ctid from hubbub.outcomes where partition = owned.partition and hour < ${NEVER_EXPIRES}
-       and hour < (select hubbub.age_hour()) - ${KEPT_HOURS} order by hour limit ${ROWS_PER_DELETE}) expired`,
+       and hour < (select hubbub.age_hour()) - ${KEPT_HOURS} order by hour limit ${ROWS_PER_DELETE}) expired
+     where (select upgraded_in_hour + ${KEPT_HOURS} < hubbub.age_hour() from hubbub.age)`,
     [partitions],
   );
 }

@@ -61,6 +61,7 @@ export async function sharePages(
   pages: readonly WantedPage[],
   now: number,
 ): Promise<void> {
+  const { epoch } = cache;
   const isCached = await cache.has(pages.map(({ view, key }) => pageName(view, key)));
   const wanted = pages.filter(({ onlyIfRead }, index) => !onlyIfRead || isCached[index]);
   for (const [view, own] of groupBy(wanted, (page) => page.view)) {
@@ -73,7 +74,7 @@ export async function sharePages(
     // Only a reader extends a page's life, or one that nobody reads would be kept warm for ever.
     await cache.put(
       loaded.map((page, index) => toCacheWrite(pageName(view, keys[index]), page)),
-      { keepExpiry: true },
+      { epoch, keepExpiry: true },
     );
   }
 }

@@ -224,11 +224,15 @@ export class ViewCache implements Views {
     const missing = wanted.filter((request) => !found.has(request));
     if (missing.length > 0) {
       const [keys, versions] = [missing.map(({ key }) => key), missing.map(({ version }) => version)];
+      const { epoch } = shared;
       const pages = await (replica?.load(view, keys, versions, clock()) ??
         loadPages(sql, view, keys, versions, clock()));
       for (const [index, request] of missing.entries()) found.set(request, pages[index] as Page);
       reads.postgres += missing.length;
-      void shared.put(missing.map(({ name }, index) => toCacheWrite(name, pages[index] as Page)));
+      void shared.put(
+        missing.map(({ name }, index) => toCacheWrite(name, pages[index] as Page)),
+        { epoch },
+      );
     }
 
     return wanted.map((request) => {

@@ -4,6 +4,7 @@ import type { SharedCache, SharedTier } from './shared-tier.ts';
 
 export const noSharedCache: SharedCache = {
   enabled: false,
+  epoch: '',
   get: async (keys) => keys.map(() => undefined),
   has: async (keys) => keys.map(() => false),
   put: async () => {},

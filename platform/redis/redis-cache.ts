@@ -1,14 +1,16 @@
 import type { Redis } from 'ioredis';
 import type { RedisLink } from './redis-link.ts';
-import type { CacheWrite, SharedCache, Versioned } from './shared-tier.ts';
+import { type CacheWrite, EPOCH_KEY, type SharedCache, type Versioned } from './shared-tier.ts';
 
 /** A stored value starts with its version, as a big-endian double. */
 const versionBytes = 8;
 
-// ARGV holds the keepExpiry flag, then a stored value and a time to live for each key.
+// The epoch's key comes first. ARGV holds the keepExpiry flag, the epoch, and then each key's value and time to live.
 const putScript = `
-  for index, key in ipairs(KEYS) do
-    local value, ttl = ARGV[2 * index], ARGV[2 * index + 1]
+  local epoch = redis.call('GET', KEYS[1]) or ''
+  if epoch ~= ARGV[2] then return epoch end
+  for index = 2, #KEYS do
+    local key, value, ttl = KEYS[index], ARGV[2 * index - 1], ARGV[2 * index]
     local held = redis.call('GETRANGE', key, 0, ${versionBytes - 1})
     local exists = #held == ${versionBytes}
     if not exists or struct.unpack('>d', held) <= struct.unpack('>d', value) then
@@ -18,7 +20,8 @@ const putScript = `
         redis.call('SET', key, value, 'PX', ttl)
       end
     end
-  end`;
+  end
+  return epoch`;
 
 const hasScript = `
   local found = {}
@@ -27,7 +30,7 @@ const hasScript = `
 
 // Arguments go as arrays, since a call cannot spread many thousands.
 interface Scripts {
-  putVersioned(keyCount: number, keys: string[], values: (Buffer | number)[]): Promise<unknown>;
+  putVersioned(keyCount: number, keys: string[], values: (Buffer | number | string)[]): Promise<string>;
   hasEach(keyCount: number, keys: string[]): Promise<number[]>;
 }
 
@@ -48,8 +51,13 @@ export function connectCache(link: RedisLink): { cache: SharedCache } & ReturnTy
     }
   }
 
+  // Learnt from the answers to puts, so it may be out of date, which costs only the next put.
+  let knownEpoch = '';
   const cache: SharedCache = {
     enabled: true,
+    get epoch() {
+      return knownEpoch;
+    },
     async get(keys) {
       const stored = await attempt(keys.length, () => redis.mgetBuffer([...keys]));
       return keys.map((_, index) => unpack(stored?.[index]));
@@ -58,12 +66,11 @@ export function connectCache(link: RedisLink): { cache: SharedCache } & ReturnTy
       const found = await attempt(keys.length, () => scripts.hasEach(keys.length, [...keys]));
       return keys.map((_, index) => found?.[index] === 1);
     },
-    async put(writes, options) {
-      const keys = writes.map((write) => write.key);
+    async put(writes, { epoch = knownEpoch, keepExpiry = false } = {}) {
+      const keys = [EPOCH_KEY, ...writes.map((write) => write.key)];
       const values = writes.flatMap((write) => [pack(write), Math.max(1, Math.ceil(write.ttlMs))]);
-      await attempt(keys.length, () =>
-        scripts.putVersioned(keys.length, keys, [options?.keepExpiry ? 1 : 0, ...values]),
-      );
+      const put = () => scripts.putVersioned(keys.length, keys, [Number(keepExpiry), epoch, ...values]);
+      knownEpoch = (await attempt(writes.length, put)) ?? knownEpoch;
     },
   };
   return { cache, redis, firstAttempt };

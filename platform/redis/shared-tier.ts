@@ -1,3 +1,5 @@
+export const EPOCH_KEY = 'cache-epoch';
+
 export interface Versioned {
   version: number;
   value: Buffer;
@@ -12,10 +14,12 @@ export interface CacheWrite extends Versioned {
 export interface SharedCache {
   /** False on a single node, where there is nobody to share with and every read misses. */
   readonly enabled: boolean;
+  /** Changes whenever the cache is emptied for an erasure. Note it before loading a value, and pass it to `put`. */
+  readonly epoch: string;
   get(keys: readonly string[]): Promise<(Versioned | undefined)[]>;
   has(keys: readonly string[]): Promise<boolean[]>;
-  /** Never replaces a higher version. With `keepExpiry`, a key that exists keeps its time to live. */
-  put(writes: readonly CacheWrite[], options?: { keepExpiry?: boolean }): Promise<void>;
+  /** Never replaces a higher version, or writes for a past epoch. With `keepExpiry`, a key keeps its time to live. */
+  put(writes: readonly CacheWrite[], options?: { epoch?: string; keepExpiry?: boolean }): Promise<void>;
 }
 
 /** Hints between roles and nodes. This process always hears its own, at once; other nodes may miss any. */

@@ -2,8 +2,8 @@ import { unpackEntry } from '../../store/entries.ts';
 
 const ENTRY_OVERHEAD_BYTES = 150;
 const ACTOR_OVERHEAD_BYTES = 300;
-/** Objects take more room than their msgpack. */
-const HEAP_BYTES_PER_BYTE = 2;
+const SLOT_BYTES = 16;
+const OBJECT_BYTES = 48;
 
 /** An entry's value in memory. It is never changed, and handlers get copies of it. */
 export interface Cell {
@@ -12,11 +12,23 @@ export interface Cell {
   readonly value: unknown;
   /** Roughly its bytes as msgpack. */
   readonly size: number;
+  /** Worked out when it is first cached. */
+  heapBytes?: number;
 }
 
 export function cellFrom(stored: Uint8Array): Cell {
   const [version, value] = unpackEntry(stored);
   return { version, value, size: stored.length };
+}
+
+/** On the high side. A list of small numbers takes ten times the room of its msgpack. */
+function heapBytesOf(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return 2 * (SLOT_BYTES + value.length);
+  if (typeof value !== 'object' || value === null) return SLOT_BYTES;
+  let bytes = OBJECT_BYTES;
+  if (Array.isArray(value)) for (const item of value) bytes += heapBytesOf(item);
+  else for (const name in value) bytes += name.length + heapBytesOf((value as Record<string, unknown>)[name]);
+  return bytes;
 }
 
 type Generation = Map<string, Map<string, Cell | null>>;
@@ -53,7 +65,8 @@ export class EntryCache {
     }
     const replaced = entries.get(entry);
     if (replaced === undefined) this.#youngBytes += ENTRY_OVERHEAD_BYTES + entry.length;
-    this.#youngBytes += HEAP_BYTES_PER_BYTE * ((cell?.size ?? 0) - (replaced?.size ?? 0));
+    if (cell) cell.heapBytes ??= heapBytesOf(cell.value);
+    this.#youngBytes += (cell?.heapBytes ?? 0) - (replaced?.heapBytes ?? 0);
     entries.set(entry, cell);
     if (this.#youngBytes < this.#generationBytes) return;
     this.#old = this.#young;

@@ -41,7 +41,6 @@ export function collectEntryWrites(drafts: readonly Draft[], followed: FollowedS
   const changes = new Map<number, PartitionChanges>();
   for (const { actor, slots, items } of drafts) {
     const { partition, delivery } = items[0] as Item;
-    const sources = followed.get(delivery.actor);
     for (const { entry, stored, current } of slots.values()) {
       if (current === stored) continue;
       const before = pack(stored);
@@ -50,7 +49,7 @@ export function collectEntryWrites(drafts: readonly Draft[], followed: FollowedS
       (after ? (before ? updates : inserts) : deletes).push({ actor, entry, value: after });
 
       const [collection, key] = splitName(entry);
-      const source = sources?.get(collection);
+      const source = followed(delivery.actor, collection);
       if (!source) continue;
       const changed = getOrCreate(changes, partition, () => ({ oldestAcceptedAt: Infinity, bySource: new Map() }));
       changed.oldestAcceptedAt = Math.min(changed.oldestAcceptedAt, delivery.acceptedAt);

@@ -2,14 +2,15 @@
 -- Outcomes and changes are stamped with its hour, and expire by it.
 create table hubbub.age (
   only_row boolean primary key default true check (only_row),
-  milliseconds bigint not null
+  milliseconds bigint not null,
+  upgraded_in_hour integer not null
 ) with (fillfactor = 10);
 
--- It begins no later than the newest outcome's hour ends, so that a clock which is ahead now expires none.
-insert into hubbub.age (milliseconds)
-select least(extract(epoch from now()) * 1000, (max(newest.hour) + 1) * 3600000::bigint)
-from generate_series(0, 1023) as known(partition), lateral (
-  select max(hour) as hour from hubbub.outcomes where partition = known.partition and hour < 2147483647) newest;
+-- It begins at the time of day, by which a node of the first release, if one still runs, expires outcomes.
+-- Those that are here already count as made at this moment, however their hours were arrived at.
+insert into hubbub.age (milliseconds, upgraded_in_hour)
+select extract(epoch from now()) * 1000,
+  case when exists (select from hubbub.outcomes) then extract(epoch from now()) / 3600 else 0 end;
 
 create function hubbub.age_hour() returns integer language sql stable as $$
   select (milliseconds / 3600000)::integer from hubbub.age

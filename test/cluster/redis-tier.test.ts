@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { dropCachedPages } from '../../operations/users/cached-pages.ts';
 import { packParcel } from '../../platform/redis/parcel.ts';
 import { openRedisCache, openRedisTier } from '../../platform/redis/redis-tier.ts';
 import { recordingLogger, silentLogger } from '../support/databases.ts';
@@ -31,6 +32,17 @@ async function open({ url = services.redisUrl, logger = silentLogger, under = pr
     },
   };
 }
+
+test('a page that was loaded before an erasure emptied the cache stays out', async () => {
+  const { cache, redis, text } = await open({ under: `${prefix}-erased` });
+  const { epoch } = cache;
+  expect(await dropCachedPages(redis)).toBeUndefined();
+  await cache.put([write('page:a', 1, 'secret')], { epoch });
+  await cache.put([write('page:b', 1, 'secret')], { epoch });
+  await cache.put([write('page:c', 1, 'clean')], { epoch: cache.epoch });
+  expect(await Promise.all(['page:a', 'page:b', 'page:c'].map(text))).toEqual([undefined, undefined, 'clean']);
+  await redis.del('cache-epoch');
+});
 
 test('never replaces a higher version, within a call or across nodes', async () => {
   const [one, other] = [await open(), await open()];

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, fixture, Hubbub, unique } from '../support/hubbub.ts';
+import { adminToken } from '../support/operator.ts';
 import { keyForEachPartition } from '../support/owners.ts';
 
 test('two releases run together, and what the old one parked runs in order once it is replaced', async () => {
@@ -11,17 +12,18 @@ test('two releases run together, and what the old one parked runs in order once 
   const parkedCount = async () => (await fresh.get('/waiting')).body.parked;
 
   // Until the group has settled, one node may own everything.
-  const keys = await eventually(async () => {
-    const tried = keyForEachPartition(unique());
-    const before = await parkedCount();
-    await Promise.all(
-      tried.map((key) => old.settle('POST', `/v1/actors/wallet/${key}/pay`, { as: 'ann', body: { dollars: 1 } })),
-    );
-    await Promise.all(tried.map((key) => send(fresh, key, 'convert')));
-    await Promise.all(tried.map((key) => send(old, key, 'pay', { dollars: 2 })));
-    await eventually(async () => expect((await parkedCount()) - before).toBe(16), 3000);
-    return tried;
+  await eventually(async () => {
+    const { partitions } = (await fresh.get('/v1/admin/status', { token: adminToken })).body;
+    const owned = ({ process }) => partitions.filter(({ owner }) => owner?.endsWith(`/${process.pid}`)).length;
+    expect([owned(old), owned(fresh)]).toEqual([8, 8]);
   }, 60_000);
+  const keys = keyForEachPartition(unique());
+  await Promise.all(
+    keys.map((key) => old.settle('POST', `/v1/actors/wallet/${key}/pay`, { as: 'ann', body: { dollars: 1 } })),
+  );
+  await Promise.all(keys.map((key) => send(fresh, key, 'convert')));
+  await Promise.all(keys.map((key) => send(old, key, 'pay', { dollars: 2 })));
+  await eventually(async () => expect(await parkedCount()).toBe(16));
 
   await old.stop();
   for (const key of keys) {

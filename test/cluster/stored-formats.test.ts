@@ -58,12 +58,12 @@ test('an export goes from 4 partitions to 6 with its waiting work, its event ids
   expect(placed.map(({ partition }) => partition)).toEqual(
     placed.map(({ actor }) => partitionOf(splitName(actor)[1], 6)),
   );
-  // A table that joins these needs its step in store/repartition.ts, unless exports leave it out.
+  // A table that joins these needs its step in store/repartition.ts, unless exports leave it out or it is another topic's.
   const tables = await rowsOf(
     `select table_name from information_schema.columns where table_schema = 'hubbub' and column_name = 'partition' order by 1`,
   );
   expect(tables.map((row) => row.table_name).join(' ')).toBe(
-    'changes dead_letters effects log mail outcomes parked partitions projection_positions timers',
+    'changes consumer_positions dead_letters effects log mail outcomes parked partitions projection_positions timers',
   );
   await checkStored(copy, service, release, 'postgres');
 });

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
 import { VersionWatch } from '../../projections/version-watch.ts';
 import { ensureLiveCopies, listCopies } from '../../store/copies.ts';
+import { loadFollowedSources } from '../../store/followed-sources.ts';
 import { claimInstallation } from '../../store/installation.ts';
 import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { silentLogger } from '../support/databases.ts';
@@ -68,6 +69,30 @@ test('new code waits for its own tables, and then a rollback brings the old ones
 
   await deploy();
   expect((await hubbub.get('/jars')).body).toEqual([{ cents: 5 }]);
+});
+
+test('a rollback before the swap drops the newer copy, so that the outbox empties', async () => {
+  const { hubbub, deploy } = await start();
+  await expect(deploy({ version: 2, gate: 'select from public.gate' })).rejects.toThrow('gate');
+  await deploy();
+  expect(await hubbub.sql('select version from hubbub.projection_copies')).toEqual([{ version: 1 }]);
+  expect((await hubbub.get('/jars')).body).toEqual([{ cents: 5 }]);
+});
+
+test("the outbox holds every source while a copy of the first release's is in use, and then only those followed", async () => {
+  const db = await openInMemory();
+  onTestFinished(() => db.close());
+  await migrate(db, [engineMigrations]);
+  await claimInstallation(db, 1, 'table');
+  await ensureLiveCopies(db, [release().projection]);
+  const follows = async () => {
+    const followed = await loadFollowedSources(db);
+    return [followed('jar', '$state'), followed('jar', 'coins')];
+  };
+  await db.query('update hubbub.projection_copies set definition = null');
+  expect(await follows()).toEqual(['jar/$state', 'jar/coins']);
+  await ensureLiveCopies(db, [release().projection]);
+  expect(await follows()).toEqual(['jar/$state', undefined]);
 });
 
 test('in a cluster, newer tables are replaced only once no node runs their code, however far behind they are', async () => {

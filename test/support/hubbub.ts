@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, vi } from 'vitest';
 import { Installation, type InstallationOptions } from '../../loadtest/lab/installation.ts';
 import { seedEmbedded } from './databases.ts';
-import { HubbubNode } from './node.ts';
+import { HubbubNode, MAIN } from './node.ts';
 
 export { tokenFor } from './node.ts';
 export const isCluster = process.env.TEST_MODE === 'cluster';
@@ -34,7 +34,11 @@ export class Hubbub extends Installation<HubbubNode> {
   }
 
   protected override newNode(env: Record<string, string>) {
-    return new HubbubNode(env, this.folder);
+    return new HubbubNode(env, this.folder, [
+      ...process.execArgv.filter((flag) => flag.startsWith('--wasm')),
+      MAIN,
+      'start',
+    ]);
   }
 }
 

@@ -9,7 +9,7 @@ export const moderationChannel = (name: string): string => `moderation:${name}`;
 export function followRules<Row, Ready>(
   name: string,
   load: (sql: Sql, now: number) => Promise<Row[]>,
-  prepare: (rows: Row[]) => Ready,
+  prepare: (rows: Row[], earlier?: Ready) => Ready,
 ) {
   const view = defineView({
     name: `moderation-${name}`,
@@ -20,7 +20,7 @@ export function followRules<Row, Ready>(
 
   function adopt(node: NodeServices, page: Page<Row[]>): Ready {
     const known = knownOn(node);
-    if (page.etag !== known.etag) Object.assign(known, { etag: page.etag, ready: prepare(page.value) });
+    if (page.etag !== known.etag) Object.assign(known, { etag: page.etag, ready: prepare(page.value, known.ready) });
     return known.ready;
   }
 

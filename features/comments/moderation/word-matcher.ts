@@ -25,8 +25,8 @@ function withClausesApart(text: string): string {
 export class WordMatcher {
   readonly #root: Branch = {};
 
-  constructor(lists: WordLists) {
-    for (const list of WORD_LISTS) for (const word of lists[list]) this.#add(list, word);
+  constructor(lists: WordLists, tokensOf = tokenize) {
+    for (const list of WORD_LISTS) for (const word of lists[list]) this.#add(list, tokensOf(word));
   }
 
   /** The stricter list with a word in the text that no allowed phrase covers. */
@@ -64,9 +64,9 @@ export class WordMatcher {
     return ends;
   }
 
-  #add(list: WordList, word: string): void {
+  #add(list: WordList, tokens: string[]): void {
     let branch = this.#root;
-    for (const token of tokenize(word)) {
+    for (const token of tokens) {
       branch.next ??= new Map();
       const next = branch.next.get(token) ?? {};
       branch.next.set(token, next);

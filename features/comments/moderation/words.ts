@@ -44,11 +44,12 @@ export const wordLists = defineActor({
   },
 });
 
-function merge(configured: ModerationSettings, changes: readonly WordChange[]): WordLists {
+function merge(configured: ModerationSettings, changes: readonly WordChange[], tokensOf: typeof tokenize): WordLists {
   const fromConfig = WORD_LISTS.flatMap((list) =>
     (configured[list] ?? []).map((word) => ({ list, word, isListed: true })),
   );
-  const latest = [...new Map([...fromConfig, ...changes].map((one) => [entryKey(one.list, one.word), one])).values()];
+  const meaningOf = ({ list, word }: WordChange) => `${list} ${tokensOf(word).join(' ')}`;
+  const latest = [...new Map([...fromConfig, ...changes].map((one) => [meaningOf(one), one])).values()];
   const wordsOf = (name: WordList) =>
     latest.filter(({ list, word, isListed }) => isListed && list === name && !isBlank(word)).map(({ word }) => word);
   return { block: wordsOf('block'), review: wordsOf('review'), allow: wordsOf('allow') };
@@ -60,13 +61,32 @@ export const loadWordChanges = (sql: Sql) =>
     `select list, word, is_listed as "isListed" from moderation_words order by key like '%/~%', is_listed, key`,
   );
 
-export function prepareWords(configured: ModerationSettings, changes: readonly WordChange[]) {
-  const lists = merge(configured, changes);
-  return { lists, matcher: new WordMatcher(lists) };
+export interface PreparedWords {
+  lists: WordLists;
+  matcher: WordMatcher;
+  tokens: Map<string, string[]>;
+}
+
+/** Splits only the words that are new, since HTTP waits meanwhile. */
+export function prepareWords(
+  configured: ModerationSettings,
+  changes: readonly WordChange[],
+  earlier?: PreparedWords,
+): PreparedWords {
+  const tokens = new Map<string, string[]>();
+  function tokensOf(word: string): string[] {
+    const found = earlier?.tokens.get(word) ?? tokens.get(word) ?? tokenize(word);
+    tokens.set(word, found);
+    return found;
+  }
+  const lists = merge(configured, changes, tokensOf);
+  return { lists, matcher: new WordMatcher(lists, tokensOf), tokens };
 }
 
 export const followWords = (configured: ModerationSettings) =>
-  followRules('words', loadWordChanges, (changes) => prepareWords(configured, changes));
+  followRules('words', loadWordChanges, (changes, earlier?: PreparedWords) =>
+    prepareWords(configured, changes, earlier),
+  );
 export type FollowedWords = ReturnType<typeof followWords>;
 
 export const wordRoutes = (words: FollowedWords): Route[] => [
