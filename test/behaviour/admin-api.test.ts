@@ -38,7 +38,7 @@ test('status names an owner for each partition, and counts what was applied', as
     expect(partitions.reduce((sum, { nextOffset }) => sum + nextOffset, 0)).toBe(3);
     expect(projections).toMatchObject(['totals', 'shadow'].map((name) => ({ name, lagChanges: 0, error: null })));
   }, 50_000);
-  expect((await command('status')).stdout).toMatch(/PARTITION +OFFSET.*totals +1 +0 +0 +ok/s);
+  expect((await command('status')).stdout).toMatch(/PARTITION +OFFSET.*totals +1 +0 +0 +- +- +ok/s);
 });
 
 test('actors and entries are listed in pages, each once', async () => {
