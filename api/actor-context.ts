@@ -102,9 +102,9 @@ export interface ActorContext<
   publish(channel: string, event: ChannelEvent): void;
   /**
    * Tells webhooks and sinks, as `publish` does, but no sockets. It costs nothing if none of them wants that kind.
-   * While the event waits, the erasure of `userId` removes it. By default that is whoever caused this turn.
+   * While the event waits, the erasure of `userId` removes it. By default that is whoever caused this turn, and null is nobody.
    */
-  emit(channel: string, event: ChannelEvent, userId?: string): void;
+  emit(channel: string, event: ChannelEvent, userId?: string | null): void;
   send<Theirs extends Schemas, Results, Name extends keyof Theirs & string>(
     actor: Recipient<Theirs, Results>,
     key: string,

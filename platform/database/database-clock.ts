@@ -1,3 +1,4 @@
+import { uptime as machineUptime } from 'node:os';
 import type { Clock } from '../clock.ts';
 import { Pump } from '../pump.ts';
 import type { Logger } from '../telemetry/logger.ts';
@@ -11,6 +12,9 @@ const BELIEVED_AFTER_MS = 300_000;
 
 /** The same in every thread of a process, and no setting of the machine's clock moves it. */
 const processUptime = () => process.uptime() * 1000;
+
+/** Rises only while the machine is suspended, which its own uptime counts and the process's does not. */
+const timeSuspended = () => machineUptime() * 1000 - processUptime();
 
 /** Reads, in any thread, the time that a DatabaseClock keeps in this memory. */
 export function clockIn(memory: SharedArrayBuffer, uptime = processUptime): Clock {
@@ -26,16 +30,20 @@ export class DatabaseClock {
   readonly #sql: Sql;
   readonly #logger: Logger;
   readonly #uptime: () => number;
+  readonly #suspended: () => number;
+  #suspendedMs: number;
   /** A clock that stepped back may return this far at once. */
   #highestOffset: number | undefined;
   #aheadSince: number | undefined;
   #machineSkewMs = 0;
 
-  constructor(sql: Sql, logger: Logger, uptime = processUptime) {
+  constructor(sql: Sql, logger: Logger, uptime = processUptime, suspended = timeSuspended) {
     this.now = clockIn(this.memory, uptime);
     this.#sql = sql;
     this.#logger = logger;
     this.#uptime = uptime;
+    this.#suspended = suspended;
+    this.#suspendedMs = suspended();
   }
 
   /** Call it once before `now`. */
@@ -63,6 +71,9 @@ export class DatabaseClock {
 
   #isBelieved(offset: number, jumpMs: number): boolean {
     if (this.#highestOffset === undefined) return true;
+    const sleptMs = this.#suspended() - this.#suspendedMs;
+    this.#suspendedMs += sleptMs;
+    if (sleptMs > JUMP_MS) this.#highestOffset += sleptMs;
     const about = { jumpSeconds: Math.round(jumpMs / 1000) };
     if (offset > this.#highestOffset + JUMP_MS) {
       if (this.#aheadSince === undefined) {

@@ -78,5 +78,5 @@ export async function openRedisTier(
 /** The cache alone. It can be opened during an outage, and calls wait for the first try to connect. */
 export function openRedisCache(url: string, prefix: string, logger: Logger): SharedCache & { close(): Promise<void> } {
   const link = new RedisLink(url, prefix, logger);
-  return { ...connectCache(link).cache, close: async () => link.close() };
+  return Object.assign(connectCache(link).cache, { close: async () => link.close() });
 }

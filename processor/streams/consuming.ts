@@ -8,6 +8,7 @@ import { type DeadLetterWrite, deadLetterWrites } from '../../store/dead-letters
 import type { Failure } from '../../store/delivery.ts';
 import { countMail, posting } from '../../store/mail.ts';
 import { advanceConsumer, claimTopic } from '../../store/streams.ts';
+import { hasWaitingWork } from '../../store/waiting-work.ts';
 import { ConsumerCommit } from './consumer-commit.ts';
 import { keepRecord, readRecord } from './read-record.ts';
 import { REOPEN_EVERY_MS, type Stream, type StreamServices } from './stream-loop.ts';
@@ -50,6 +51,7 @@ export class Consuming implements Stream {
   readonly name: Stream['name'];
   readonly #consumer: Consumer;
   readonly #services: ConsumingServices;
+  readonly #addressedTypes = new Set<string>();
   #session: Session | undefined;
   #wasTopicMissing = false;
 
@@ -72,7 +74,7 @@ export class Consuming implements Stream {
 
   async step(owned: readonly number[]): Promise<Pace | undefined> {
     if (owned.length === 0) return undefined;
-    const { db, clock, config } = this.#services;
+    const { clock, config } = this.#services;
     const last = this.#session;
     const isStale = last?.waiting.length === 0 && performance.now() - last.openedAt > REOPEN_EVERY_MS;
     const session = last?.owned === owned.join() && !isStale ? last : await this.#open(owned);
@@ -91,11 +93,17 @@ export class Consuming implements Stream {
     }
     const room = Math.ceil(config.backlogLimit * SHARE_OF_BACKLOG);
     const hasRecords = session.waiting.some(({ records }) => records.length > 0);
-    if (hasRecords && Math.max(...(await countMail(db)).values()) >= room) return { againInMs: MAIL_WAIT_MS };
+    if (hasRecords && (await this.#isFull(room))) return { againInMs: MAIL_WAIT_MS };
     // Every reader of every consumer may find room at the same moment.
     const ownRoom = (room * session.offsets.size) / session.topic.ends.length / this.#services.consumerCount;
     await this.#commit(session, this.#take(session, ownRoom));
     return { againInMs: 0, gatherMs: GATHER_MS };
+  }
+
+  /** Mail that has been handled can still wait, as an effect or behind a hold. */
+  async #isFull(room: number): Promise<boolean> {
+    const { db } = this.#services;
+    return Math.max(...(await countMail(db)).values()) >= room || hasWaitingWork(db, [...this.#addressedTypes], room);
   }
 
   async #open(owned: readonly number[]): Promise<Session> {
@@ -212,6 +220,7 @@ export class Consuming implements Stream {
     const consumer = this.#consumer.name;
     const mail = posting(deliveries, config.partitions);
     await db.batch([advanceConsumer(consumer, advances), ...mail.statements, ...deadLetterWrites(letters, clock())]);
+    for (const { actor } of deliveries) this.#addressedTypes.add(actor);
     for (const { partition, nextOffset } of advances) offsets.set(partition, nextOffset);
     meter.measure('hubbub_consumer_records_total', { consumer, status: 'delivered' }, deliveries.length);
     meter.measure('hubbub_consumer_records_total', { consumer, status: 'failed' }, letters.length);

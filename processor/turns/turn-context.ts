@@ -142,11 +142,11 @@ export class TurnContext implements ActorContext {
     this.#tell(channel, event);
   }
 
-  emit(channel: string, event: ChannelEvent, userId?: string): void {
+  emit(channel: string, event: ChannelEvent, userId?: string | null): void {
     const { webhooks, sinks } = this.#around;
     if (!webhooks.some((webhook) => wants(webhook, event)) && !sinks.some((sink) => wants(sink, event))) return;
     this.#checkEvent(channel, event);
-    if (userId !== undefined) this.#guard.checkKey("a user's id", userId);
+    if (userId !== undefined && userId !== null) this.#guard.checkKey("a user's id", userId);
     this.#tell(channel, event, userId);
   }
 
@@ -332,12 +332,12 @@ export class TurnContext implements ActorContext {
     this.#guard.check('the event', event);
   }
 
-  #tell(channel: string, event: ChannelEvent, userId?: string): void {
+  #tell(channel: string, event: ChannelEvent, userId?: string | null): void {
     const copyFor = (kind: 'webhook' | 'sink', name: string, payload: unknown): Delivery => {
       const child = this.#child(kind, this.#actor, this.key, name, payload);
       // Numbered apart, so that adding a receiver changes no other id.
       const id = childEnvelopeId(child.id, `${this.#draft.actor}/${this.#guard.operationCount}/${name}`);
-      return { ...child, id, causedBy: userId ?? child.causedBy };
+      return { ...child, id, causedBy: userId === null ? undefined : (userId ?? child.causedBy) };
     };
     for (const webhook of this.#around.webhooks) {
       if (!wants(webhook, event)) continue;

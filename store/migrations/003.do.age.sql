@@ -38,6 +38,14 @@ begin
   end loop;
 end $$;
 
+-- The first release's fence, for its nodes during a deploy or after a rollback. They do not know a record's time.
+create or replace function hubbub.fence(numbers smallint[], commits bigint[], offsets bigint[], reached bigint[])
+returns void language sql as $$
+  select hubbub.fence(numbers, commits, array_agg(commit_token order by place), 0, offsets, reached,
+    array_agg(case when next_offset = offsets[place] then last_record_at end order by place))
+  from unnest(numbers) with ordinality as given(partition, place) join hubbub.partitions using (partition)
+$$;
+
 -- A hash of the SQL that the copy's tables are known to match.
 alter table hubbub.projection_copies add column definition text;
 

@@ -305,6 +305,17 @@ test("a removed comment's text is not replayed to a socket that resumes from bef
   );
 });
 
+test('a socket that missed a root which is now a placeholder is told to reload', async () => {
+  const target = unique();
+  const root = await api.post(target, 'regretted');
+  await api.post(target, 'a reply', { as: 'bob', parentId: root });
+  await api.counted(target, 2);
+  await hubbub.first.settle('DELETE', `/v1/comments/${root}`, { as: 'ann' });
+  await api.counted(target, 1);
+  const late = await hubbub.second.socket();
+  expect((await late.subscribe(`target:${target}`, '0')).resumed).toBe(false);
+});
+
 test('history replays neither a text that was edited away, nor a name that was cleared', async () => {
   const [target, as] = [unique(), unique('named')];
   const id = await api.post(target, 'call 555-0100', { as });

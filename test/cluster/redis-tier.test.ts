@@ -34,7 +34,9 @@ async function open({ url = services.redisUrl, logger = silentLogger, under = pr
 }
 
 test('a page that was loaded before an erasure emptied the cache stays out', async () => {
-  const { cache, redis, text } = await open({ under: `${prefix}-erased` });
+  const { redis, text } = await open({ under: `${prefix}-erased` });
+  const cache = openRedisCache(services.redisUrl, `${prefix}-erased`, silentLogger);
+  onTestFinished(() => cache.close());
   const { epoch } = cache;
   expect(await dropCachedPages(redis)).toBeUndefined();
   await cache.put([write('page:a', 1, 'secret')], { epoch });

@@ -6,7 +6,7 @@ import { freePorts } from '../support/kafka-brokers.ts';
 import { runCommand } from '../support/node.ts';
 import { operatorOf, scrape } from '../support/operator.ts';
 import { services } from '../support/services.ts';
-import { newTopic, produce, readCloudEvents } from '../support/topics.ts';
+import { kcat, newTopic, produce, readCloudEvents } from '../support/topics.ts';
 
 const TRACE = '00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00';
 const upTo = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);
@@ -126,4 +126,32 @@ test('without its brokers a node still takes writes, and its sink has them all l
   await eventually(async () =>
     expect((await readCloudEvents(OUT_TOPIC)).map(({ data }) => data.count)).toEqual(upTo(3)),
   );
+});
+
+test('a consumer gets past a batch that compaction has emptied', { timeout: 120_000 }, async () => {
+  const settings = { 'cleanup.policy': 'compact', 'segment.bytes': '1048576', 'min.cleanable.dirty.ratio': '0' };
+  const IN_TOPIC = await newTopic(
+    1,
+    Object.entries(settings).map(([name, value]) => ({ name, value })),
+  );
+  // Each fills a segment. The first is its producer's last batch, which Kafka keeps even without records.
+  const large = (count) => ({ count, padding: 'x'.repeat(700_000) });
+  await produce(
+    IN_TOPIC,
+    [
+      ['a', { count: 0 }],
+      ['b', large(1)],
+    ],
+    '-X',
+    'enable.idempotence=true',
+    '-X',
+    'batch.num.messages=1',
+  );
+  await produce(IN_TOPIC, [['b', large(2)]]);
+  await produce(IN_TOPIC, [['a', large(3)]]);
+  await eventually(async () => expect(await kcat(IN_TOPIC, ['-C', '-e', '-q', '-f', '%o '])).toBe('0 2 3 '), 60_000);
+  const { hubbub, expectCounts } = await prepare({ IN_TOPIC, OUT_TOPIC: await newTopic() });
+  await hubbub.addNode();
+  await expectCounts('a', [0, 3]);
+  await expectCounts('b', [2]);
 });

@@ -107,9 +107,11 @@ test('held text leaves only once it is approved, and an erasure removes what wai
   const toIds = (ids) => [...new Set(ids)].sort();
   expect(toIds(calls.map(({ key }) => key))).toEqual(toIds((await hubbub.sunk('all')).map(({ id }) => id)));
 
+  const [other] = await act('cat', 'POST /targets/open/comments', { text: 'Told already' });
   const reconnect = hubbub.cutOff('all');
   await act(moderator, `POST /moderation/comments/${held.comment.id}/approve`);
   expect(calls.some(({ input }) => input.includes('SECRET'))).toBe(true);
+  await act('cat', `DELETE /comments/${other.comment.id}`);
   await hubbub.post('/v1/admin/users/cat/erase', {}, { as: admin });
   await eventually(async () =>
     expect(await hubbub.sql('select from hubbub.erasures where finished_at is null')).toEqual([]),
@@ -117,6 +119,7 @@ test('held text leaves only once it is approved, and an erasure removes what wai
   await reconnect();
   const events = (await hubbub.sunk('all')).slice(heardCount).map(({ data }) => data);
   expect(JSON.stringify(events)).not.toContain('SECRET');
-  expect(events).toContainEqual({ kind: 'comment.removed', comment: expect.objectContaining({ id: held.comment.id }) });
+  for (const { comment } of [held, other])
+    expect(events).toContainEqual({ kind: 'comment.removed', comment: expect.objectContaining({ id: comment.id }) });
   expect(events.at(-1)).toEqual({ kind: 'user.erased', userId: 'cat' });
 });

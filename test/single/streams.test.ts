@@ -1,4 +1,4 @@
-import { defineConsumer, defineFeature, Type } from 'hubbub';
+import { defineActor, defineConsumer, defineEffect, defineFeature, Type } from 'hubbub';
 import { startHubbub } from 'hubbub/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import config, { meter, readings } from '../fixtures/meters.ts';
@@ -87,6 +87,30 @@ describe('a consumer', () => {
     expect(longestMail).toBeLessThanOrEqual(110);
     const firstSeen = new Map((await hubbub.sunk('out')).map(({ id, data }) => [id, data.count]));
     expect([...firstSeen.values()]).toEqual(upTo(600));
+  });
+
+  test('leaves records in the topic while the effects that they start wait', async () => {
+    const caller = defineActor({
+      name: 'caller',
+      effects: { call: { call: defineEffect({ run: async () => 1 }), done() {} } },
+      messages: { read: { schema: Type.Object({}), handle: (context) => context.start('call', {}) } },
+    });
+    const calls = defineConsumer({
+      ...{ name: 'calls', topic: 'calls', from: 'earliest', schema: Type.Object({}) },
+      event: ({ key }) => caller.to(key, 'read', {}),
+    });
+    const features = [defineFeature({ name: 'calls', actors: [caller], consumers: [calls] })];
+    const hubbub = await start({ features, sinks: [], backlogLimit: 200 });
+    const stub = hubbub.stub('caller.call');
+    await hubbub.feed(
+      calls,
+      upTo(300).map((index) => reading(`k${index}`, 0)),
+    );
+    expect(stub.calls.length).toBeLessThan(200);
+    for (let endedCount = 0; endedCount < 300; await hubbub.settle()) {
+      expect(stub.calls.length).toBeGreaterThan(endedCount);
+      while (endedCount < stub.calls.length) stub.calls[endedCount++].resolve(1);
+    }
   });
 
   test('commits nothing of what another reader has taken meanwhile', async () => {

@@ -132,6 +132,8 @@ describe('an action', () => {
   test.each([
     ['was written before the question', [], [CANCEL, 'yes']],
     ['is taken back at once', [CANCEL], ['yes', 'no wait']],
+    ['is regretted', [CANCEL], ['yes', 'I changed my mind']],
+    ['is taken back in another language', [CANCEL], ['yes', 'Non']],
   ])('does not follow a yes that %s', async (_, earlier, texts) => {
     const chat = await after(...earlier);
     const { calls } = hubbub.stub('supportSession.intent');

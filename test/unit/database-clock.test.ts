@@ -5,7 +5,7 @@ import { recordingLogger } from '../support/databases.ts';
 const HOUR_MS = 3_600_000;
 
 async function newClock() {
-  const world = { uptime: 0, aheadMs: 0, stallMs: 0 };
+  const world = { uptime: 0, aheadMs: 0, stallMs: 0, sleptMs: 0 };
   const startedAt = Date.now();
   const { lines, logger } = recordingLogger();
   async function query() {
@@ -13,7 +13,12 @@ async function newClock() {
     world.uptime += world.stallMs;
     return [{ time }];
   }
-  const clock = new DatabaseClock({ query }, logger, () => world.uptime);
+  const clock = new DatabaseClock(
+    { query },
+    logger,
+    () => world.uptime,
+    () => world.sleptMs,
+  );
   await clock.read();
   /** How far ahead of the true time the clock is after this change. */
   async function errorAfter(change, passedMs = 0) {
@@ -31,6 +36,12 @@ test('a leap ahead is logged, and believed only once it has lasted', async () =>
   expect(await errorAfter({ aheadMs: 0 }, 200_000)).toBe(0);
   expect(await errorAfter({ aheadMs: HOUR_MS }, 200_000)).toBe(0);
   expect(await errorAfter({}, 300_000)).toBe(HOUR_MS);
+});
+
+test('the hours that the machine was suspended are no leap', async () => {
+  const { errorAfter } = await newClock();
+  expect(await errorAfter({ aheadMs: 8 * HOUR_MS, sleptMs: 8 * HOUR_MS })).toBe(8 * HOUR_MS);
+  expect(await errorAfter({ aheadMs: 9 * HOUR_MS })).toBe(8 * HOUR_MS);
 });
 
 test('a step back, its correction and drift are followed at once, and a slow answer moves nothing', async () => {

@@ -15,7 +15,7 @@ test.each(
 test.each(
   list(`yes? | yes... | yeah no | yeah right | yes but wait | yes 1003 | yes if it is late | not sure | I guess so | ok thanks
   is that ok | cancel | yesterday | yes, don't | ok keep it | yes tomorrow | probably yes | ok 🤔 | sure, refund it | 1002
-  confirm my order | please correct it | 确认订单 | 是我的订单
+  confirm my order | please correct it | 确认订单 | 是我的订单 | 对了 | 行了行了 | 帮我确认 | 请确认 | 这个是我的 | please confirm 1002 | ok and
   不是 | 不对 | 不好 | 不确定 | 是吗 | 是吧 | 好像是 | 你好 | 对不起 | 可以吗 | 是不是 | 好的，先别 | 取消 | 嗯 | 好的谢谢 | 可是 | 行不行`),
 )('"%s" is no clear yes', (text) => expect(isClearYes(text, ...ACT)).toBe(false));
 

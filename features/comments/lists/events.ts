@@ -29,6 +29,13 @@ export const targetChannelWithComments: ChannelRule = {
     const { found } = await loadListed(node.db, target, ids);
     const profileOf = await loadProfiles(node.db, namedIn(found));
     const byId = new Map(found.map((comment) => [comment.id, comment]));
+    // Its replies may follow, and no event can add a placeholder for them to stand under.
+    if (
+      events.some(
+        ({ kind, id }) => kind === 'comment.added' && byId.has(id as string) && !byId.get(id as string)?.author,
+      )
+    )
+      return undefined;
     return events.flatMap((event) => {
       if (!hasContent(event)) return event;
       const comment = byId.get(event.id as string);

@@ -25,9 +25,12 @@ export function publicComment(id: string, comment: StoredComment): PublicComment
   return { id, target, rootId: rootIdOf(id), parentId, status, createdAt: timeOf(place), editedAt, ...shown };
 }
 
-/** Under its author's name, whoever caused it, so that their erasure finds the text while it waits. */
+/**
+ * Under its author's name, whoever caused it, so that their erasure finds the text while it waits.
+ * A removal is nobody's, since a receiver that missed it would keep the text.
+ */
 export function emitComment(context: ThreadContext, kind: string, id: string, comment: StoredComment): void {
-  const authorId = comment.status === 'visible' ? comment.author.id : undefined;
+  const authorId = comment.status === 'visible' ? comment.author.id : null;
   context.emit(targetChannel(comment.target), { kind, comment: publicComment(id, comment) }, authorId);
 }
 

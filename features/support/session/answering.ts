@@ -5,8 +5,8 @@ import type { Intent, Question, Reply } from '../bot/definition.ts';
 import { reasonOf } from '../bot/failure.ts';
 import { inLanguage } from '../bot/language.ts';
 import { asReply, type Shown, show, toRich } from '../bot/replies.ts';
-import { isSecondThought } from '../wording/answers.ts';
-import { askNext, needsYes } from './asking.ts';
+import { isThanks } from '../wording/answers.ts';
+import { askNext, isYesTo, needsYes } from './asking.ts';
 import { ACTION, type CallInput, lookupEffect, questionOf } from './calls.ts';
 import type { Chat } from './chat.ts';
 import type { MessageStatus, Request, Task, Work } from './stored.ts';
@@ -31,16 +31,19 @@ function inputOf(chat: Chat, work: Work, task: Task, lookups: readonly string[])
   return { task: work.tasks.indexOf(task), question: chat.questionOf(work, task), results: resultsOf(task, lookups) };
 }
 
-/** "Yes" and then "no, wait" is no yes, as long as the action has not gone out. */
-function hasSecondThoughts({ session, context }: Chat): boolean {
-  const later = session.unanswered?.slice(0, 20) ?? [];
-  return later.some((sequence) => isSecondThought(context.entries.messages.get(String(sequence))?.text ?? ''));
+/** Until the action has gone out, anything but another yes or thanks may be taking it back, in any language. */
+function hasSecondThoughts(chat: Chat, task: Task): boolean {
+  const later = chat.session.unanswered ?? [];
+  return later.some((sequence) => {
+    const text = chat.context.entries.messages.get(String(sequence))?.text ?? '';
+    return !isYesTo(chat, task, text) && !isThanks(text);
+  });
 }
 
 /** Returns whether the task still waits for a call. */
 function startReadyCalls(chat: Chat, work: Work, task: Task): boolean {
   if (task.hasFailed || foundNothing(task)) return false;
-  if (task.isConfirmed && !hasActed(task) && hasSecondThoughts(chat)) task.isConfirmed = false;
+  if (task.isConfirmed && !hasActed(task) && hasSecondThoughts(chat, task)) task.isConfirmed = false;
   if (!hasActed(task) && needsYes(chat.bot, task)) return false;
   const { lookups = {}, action } = chat.bot.intents.get(task.intent) ?? {};
   const calls = Object.entries(lookups).map(([name, { after = [] }]) => ({ effect: lookupEffect(name), after }));

@@ -36,7 +36,8 @@ const AROUND_YES = anyOf(
   'please | pls | it | that | this | the | my | and | now | i want to | id like to',
   '请 | 帮我 | 麻烦你 | 麻烦 | 我要 | 我 | 把 | 它 | 这个 | 的 | 了 | 吧 | 啊 | 呀 | 嗯',
 );
-const DOUBT = /[?¿]|\.\.|。。|[是对好行以定认]吧|(?:please|pls|to) correct|correct (?:it|that|this|the|my)\b/;
+const DOUBT =
+  /[?¿]|\.\.|。。|[是对好行以定认]吧|[对行好]了|(?:请|帮我|麻烦你?)确[认定]|是我的|\band\W*$|\bother\b|(?:please|pls|to) (?:correct|confirm)|correct (?:it|that|this|the|my)\b/;
 
 const NO = anyOf(
   `no | n | nope | nah | not | dont | never | wait | stop | hold on | hang on | keep it | leave it | abort | wrong`,
@@ -97,9 +98,8 @@ export function isNo(text: string): boolean {
 
 export const isCorrection = (text: string): boolean => has(plain(text), CORRECTION);
 
-/** Whether it may take back a yes that came just before it. */
-export const isSecondThought = (text: string): boolean =>
-  [NO, NEVER_MIND, CORRECTION].some((words) => has(plain(text), words));
+export const isThanks = (text: string): boolean =>
+  has(plain(text), THANKS) && !hasWords(strip(plain(text), THANKS, ALL_RIGHT));
 
 export const cannotSay = (text: string): boolean => has(plain(text), CANNOT_SAY);
 

@@ -8,7 +8,7 @@ import kafkajs from 'kafkajs';
 import type { TopicRecord } from '../topic.ts';
 import './codecs.ts';
 import type { BrokerAddress, KafkaSettings } from './kafka-settings.ts';
-import { configureTopicRequest, type TopicFacts, topicFactsRequest } from './newer-requests.ts';
+import { configureTopicRequest, emptyBatchRequest, type TopicFacts, topicFactsRequest } from './newer-requests.ts';
 
 const require = createRequire(import.meta.url);
 const KafkaJsBroker = require('kafkajs/src/broker');
@@ -27,6 +27,7 @@ export type KafkaError = Error & { type?: string; partition?: number; broker?: s
 export interface FetchedPartition {
   partition: number;
   highWatermark: string;
+  lastStableOffset: string;
   abortedTransactions: { producerId: string; firstOffset: string }[];
   messages: {
     offset: string;
@@ -52,6 +53,7 @@ export interface Broker extends Pick<kafkajs.Broker, 'connect' | 'produce' | 'of
   topicFacts(topic: string): Promise<TopicFacts>;
   configureTopic(topic: string, settings: [name: string, value: string][]): Promise<unknown>;
   fetch(request: Parameters<kafkajs.Broker['fetch']>[0]): Responses<FetchedPartition>;
+  passEmptyBatch(topic: string, partition: number, offset: number): Promise<number>;
   listOffsets(
     request: { isolationLevel: number } & Topics<{ partition: number; timestamp: number }>,
   ): Responses<PartitionOffset>;
@@ -99,6 +101,7 @@ export async function connectBroker(
   const broker: Broker = new KafkaJsBroker({ connectionPool, logger, allowAutoTopicCreation: false });
   broker.topicFacts = (topic) => connectionPool.send(topicFactsRequest(topic));
   broker.configureTopic = (topic, settings) => connectionPool.send(configureTopicRequest(topic, settings));
+  broker.passEmptyBatch = (...place) => connectionPool.send(emptyBatchRequest(...place));
   await broker.connect();
   return broker;
 }

@@ -5,6 +5,7 @@ import kafkajs from 'kafkajs';
 const require = createRequire(import.meta.url);
 const Decoder = require('kafkajs/src/protocol/decoder');
 const Encoder = require('kafkajs/src/protocol/encoder');
+const fetchRequest = require('kafkajs/src/protocol/requests/fetch/v4/request');
 const { createErrorFromCode } = require('kafkajs/src/protocol/error');
 
 export const METADATA = { apiKey: 3, apiVersion: 10, apiName: 'Metadata' };
@@ -87,4 +88,32 @@ export function configureTopicRequest(topic: string, settings: [name: string, va
   }
 
   return { request: { ...ALTER_CONFIGS, encode: () => body }, response: { decode, parse } };
+}
+
+/**
+ * Gives the offset after the batch at `offset` if compaction has left that without records, and otherwise `offset`.
+ * kafkajs's fetch shows nothing of such a batch, so a reader would ask for it again and again.
+ */
+export function emptyBatchRequest(topic: string, partition: number, offset: number) {
+  // Kafka sends the first batch whole, however few bytes are asked for.
+  const topics = [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes: 1 }] }];
+
+  function decode(bytes: Buffer) {
+    const answer = new Decoder(bytes);
+    const clientSideThrottleTime = answer.readInt32();
+    if (answer.readInt32() === 0) return { clientSideThrottleTime };
+    answer.readString();
+    // The count of partitions, the partition, an error code, and the high and the stable offset.
+    answer.forward(4 + 4 + 2 + 8 + 8);
+    answer.readArray(() => answer.forward(8 + 8));
+    return { clientSideThrottleTime, batch: answer.readBytes() as Buffer | null };
+  }
+  function parse({ batch }: { batch?: Buffer | null }): number {
+    const [magicAt, lastDeltaAt, countAt] = [16, 23, 57];
+    if (!batch || batch.length < countAt + 4 || batch[magicAt] !== 2 || batch.readInt32BE(countAt) > 0) return offset;
+    return Number(batch.readBigInt64BE()) + batch.readInt32BE(lastDeltaAt) + 1;
+  }
+
+  const request = fetchRequest({ replicaId: -1, maxWaitTime: 0, minBytes: 0, maxBytes: 1, topics });
+  return { request, response: { decode, parse } };
 }

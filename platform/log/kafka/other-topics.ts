@@ -15,6 +15,7 @@ const OPEN_TIMEOUT_MS = 5000;
 /** From each broker, before decompression. Kafka sends a larger batch whole if it comes first. */
 const FETCH_BYTES = 4 * 2 ** 20;
 const LEAST_PARTITION_BYTES = 64 * 1024;
+const PROBE_EVERY_ROUNDS = 16;
 
 function readFetched(fetched: FetchedPartition, fromOffset: number): FetchedRecords {
   const lastBatch = fetched.messages.at(-1);
@@ -48,11 +49,25 @@ function fetcher(client: Client): Topic['fetch'] {
           maxBytes,
         }));
         const topics = [{ topic: connection.topic, partitions }];
-        return (await leader).fetch({ topics, isolationLevel: READ_COMMITTED, maxBytes: FETCH_BYTES, maxWaitTime });
+        const broker = await leader;
+        const { responses } = await broker.fetch({
+          topics,
+          isolationLevel: READ_COMMITTED,
+          maxBytes: FETCH_BYTES,
+          maxWaitTime,
+        });
+        const answers = responses.flatMap((response) => response.partitions);
+        const read = answers.map((fetched) => readFetched(fetched, offsets.get(fetched.partition) as number));
+        // A partition can also come back empty because the others have filled the answer. Then it is left for later.
+        if (answers.some(({ messages }) => messages.length > 0) && round % PROBE_EVERY_ROUNDS !== 0) return read;
+        for (const [index, one] of read.entries()) {
+          const { messages, lastStableOffset } = answers[index] as FetchedPartition;
+          if (messages.length === 0 && one.nextOffset < Number(lastStableOffset))
+            one.nextOffset = await broker.passEmptyBatch(connection.topic, one.partition, one.nextOffset);
+        }
+        return read;
       });
-      return (await within(FETCH_TIMEOUT_MS, Promise.all(fetches)))
-        .flatMap(({ responses }) => responses.flatMap(({ partitions }) => partitions))
-        .map((fetched) => readFetched(fetched, offsets.get(fetched.partition) as number));
+      return (await within(FETCH_TIMEOUT_MS, Promise.all(fetches))).flat();
     });
 }
 

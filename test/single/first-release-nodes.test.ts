@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { openInMemory } from '../../platform/database/embedded/in-memory.ts';
 import { addToAge, loadAge } from '../../store/age.ts';
+import { claimInstallation } from '../../store/installation.ts';
+import { engineMigrations, migrate } from '../../store/migrate.ts';
 import { expireOutcomes } from '../../store/outcomes.ts';
 
 const HOUR_MS = 3_600_000;
@@ -23,4 +25,19 @@ test('after an idle weekend, an upgrade keeps the last outcomes for a day, and s
     return (await db.query('select from hubbub.outcomes')).length;
   }
   expect([await keptAfter(0), await keptAfter(25), await keptAfter(3)]).toEqual([1, 1, 0]);
+});
+
+test("a commit by a node of the first release is fenced, and leaves no record's time that is out of date", async () => {
+  const db = await openInMemory();
+  onTestFinished(() => db.close());
+  await migrate(db, [engineMigrations]);
+  await claimInstallation(db, 2, 'table');
+  await db.query('update hubbub.partitions set next_offset = 5, last_record_at = 1000, commit_token = 77');
+  const commit = () => db.query(`select hubbub.fence('{1,0}', '{0,0}', '{5,9}', '{20,30}')`);
+  await commit();
+  expect(await db.query('select * from hubbub.partitions order by partition')).toMatchObject([
+    { commit_number: 1, next_offset: 9, reached_at: 30, last_record_at: null },
+    { commit_number: 1, next_offset: 5, reached_at: 20, last_record_at: 1000 },
+  ]);
+  await expect(commit()).rejects.toThrow('has another owner');
 });
