@@ -313,7 +313,9 @@ test('a socket that missed a root which is now a placeholder is told to reload',
   await hubbub.first.settle('DELETE', `/v1/comments/${root}`, { as: 'ann' });
   await api.counted(target, 1);
   const late = await hubbub.second.socket();
-  expect((await late.subscribe(`target:${target}`, '0')).resumed).toBe(false);
+  await late.subscribe(`target:${target}`, '0');
+  await late.frame(({ resumed }) => resumed === false);
+  expect(late.events).toEqual([]);
 });
 
 test('history replays neither a text that was edited away, nor a name that was cleared', async () => {

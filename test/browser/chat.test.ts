@@ -326,13 +326,13 @@ test('a reader who has scrolled up stays there, and is told of new messages', as
   await answer(session, `Long${'\nline'.repeat(40)}`);
   await texts(page).filter({ hasText: 'Long' }).waitFor();
   const log = page.getByRole('log');
-  await log.evaluate(
-    (box) =>
-      new Promise((done) => {
-        box.onscroll = () => box.scrollTop === 0 && done();
-        box.scrollTo(0, 0);
-      }),
-  );
+  // A reader scrolls for many frames. One jump can be undone by a render within the same frame.
+  await log.evaluate(async (box) => {
+    do {
+      box.scrollTo(0, 0);
+      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+    } while (box.scrollTop > 0);
+  });
   await answer(session, 'More');
   await button(page, 'New messages').waitFor();
   expect(await log.evaluate((box) => box.scrollTop)).toBe(0);

@@ -1,6 +1,6 @@
 import { defineActor, defineConsumer, defineEffect, defineFeature, Type } from 'hubbub';
 import { startHubbub } from 'hubbub/testing';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import config, { meter, readings } from '../fixtures/meters.ts';
 import { eventually } from '../support/hubbub.ts';
 
@@ -102,15 +102,26 @@ describe('a consumer', () => {
     const features = [defineFeature({ name: 'calls', actors: [caller], consumers: [calls] })];
     const hubbub = await start({ features, sinks: [], backlogLimit: 200 });
     const stub = hubbub.stub('caller.call');
-    await hubbub.feed(
+    const feeding = hubbub.feed(
       calls,
       upTo(300).map((index) => reading(`k${index}`, 0)),
     );
-    expect(stub.calls.length).toBeLessThan(200);
-    for (let endedCount = 0; endedCount < 300; await hubbub.settle()) {
-      expect(stub.calls.length).toBeGreaterThan(endedCount);
-      while (endedCount < stub.calls.length) stub.calls[endedCount++].resolve(1);
+    let endedCount = 0;
+    // The service answers one call at a time, which is far slower than the topic can be read.
+    while (endedCount < 60) {
+      const call = await vi.waitUntil(() => stub.calls[endedCount], { timeout: 20_000, interval: 5 });
+      call.resolve(1);
+      endedCount++;
+      await eventually(async () =>
+        expect(await hubbub.sql('select from hubbub.effects where id = $1', [call.key])).toEqual([]),
+      );
     }
+    expect(stub.calls.length - endedCount).toBeLessThan(150);
+    await eventually(() => {
+      while (endedCount < stub.calls.length) stub.calls[endedCount++].resolve(1);
+      expect(endedCount).toBe(300);
+    });
+    await feeding;
   });
 
   test('commits nothing of what another reader has taken meanwhile', async () => {
