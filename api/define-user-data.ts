@@ -19,6 +19,8 @@ export interface UserEntriesDefinition<Context, Value> {
    * their actor's key or their own, or as a whole string in their value.
    */
   match(entry: UserEntry<Value>, userId: string): boolean;
+  /** The id is kept only as a hash, so `match` is asked about every entry, which is slower. */
+  isHashed?: boolean;
   /** What the user's export shows of it: the whole value by default, and nothing for undefined. */
   show?(entry: UserEntry<Value>, userId: string): unknown;
   /** A turn of the entry's actor, after which `match` must be false. By default it deletes the entry. */
@@ -47,6 +49,7 @@ export function userEntries<State, Kept extends Collections, Messages extends Sc
   const defaults: Omit<UserData, 'match'> = {
     source,
     ownsActor: false,
+    isHashed: false,
     show: ({ value }) => value,
     erase: ({ entries }, { key }) => entries[source.collection]?.delete(key),
   };

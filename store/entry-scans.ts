@@ -62,18 +62,21 @@ const BYTES_PER_CHUNK = 8 * 2 ** 20;
 
 /**
  * Goes through the next entries of the sources' actors, and gives those that are of the sources. With `mentioning`, it
- * gives only those that have that text in their names, or as a whole string in their value.
+ * gives only those that have that text in their names, or as a whole string in their value, apart from the `wholly` read sources.
  */
 export async function scanEntries(
   sql: Sql,
   sources: readonly Source[],
   after: EntryPosition,
-  { limit, mentioning }: { limit: number; mentioning?: string },
+  { limit, wholly = [], ...narrowing }: { limit: number; mentioning?: string; wholly?: readonly Source[] },
 ): Promise<Chunk> {
   const ranges = sources.map(({ actorType }) => actorRange(actorType)).sort((a, b) => compareText(a[0], b[0]));
   const range = ranges.find(([, high]) => compareText(after[0], high) < 0);
   if (!range) return { heads: await loadHeads(sql), entries: [], scannedCount: 0, scannedTo: null };
   const [low, high] = range;
+  const mentioning = wholly.some(({ actorType }) => actorRange(actorType)[0] === low)
+    ? undefined
+    : narrowing.mentioning;
   const from = compareText(after[0], low) < 0 ? [low, ''] : after;
   const collections = sources.flatMap(({ actorType, collection }) =>
     actorRange(actorType)[0] === low ? collection : [],

@@ -3,8 +3,10 @@ import { isoTime } from '../common/index.ts';
 import { dropFromNews, inbox, isInNews } from '../notifications/index.ts';
 import { checkIns } from './check-ins.ts';
 import { favourites } from './favourites.ts';
+import { hashOf } from './hyperloglog.ts';
 import { removeLike, targetLikes } from './likes/actor.ts';
 import { dropFollower, person } from './people/actor.ts';
+import { viewers } from './viewers.ts';
 
 const isKeyedBy = ({ key }: UserEntry, userId: string) => key === userId;
 
@@ -38,6 +40,16 @@ export const socialData = [
       if (state.toldOwnerId === userId) state.toldOwnerId = undefined;
       if (state.untold?.owner.id === userId) state.untold = undefined;
       dropFromNews(state.untold?.news, userId);
+    },
+  }),
+  userEntries(viewers, viewers.state, {
+    isHashed: true,
+    match: ({ value }, userId) => value.hashes?.includes(hashOf(userId)) ?? false,
+    show: () => ({ hasViewed: true }),
+    erase(context, _, userId) {
+      const { hashes = [] } = context.state;
+      // The view still counts, as nobody's.
+      hashes[hashes.indexOf(hashOf(userId))] = hashOf(context.newId());
     },
   }),
 ];

@@ -24,7 +24,8 @@ export async function findUserEntries(
   after: EntryPosition,
 ): Promise<{ matches: Match[]; next: EntryPosition | undefined }> {
   const sources = allRules.map(({ source }) => source);
-  const chunk = await scanEntries(sql, sources, after, { limit: ENTRIES_PER_CHUNK, mentioning: userId });
+  const wholly = allRules.flatMap(({ source, isHashed }) => (isHashed ? source : []));
+  const chunk = await scanEntries(sql, sources, after, { limit: ENTRIES_PER_CHUNK, mentioning: userId, wholly });
   const matches = chunk.entries.flatMap(({ actor, entry: name, value }): Match[] => {
     const [[type, actorKey], [collection, key]] = [splitName(actor), splitName(name)];
     const candidates = allRules.filter(({ source }) => source.actorType === type && source.collection === collection);

@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { charged, limits } from '../../features/limits/index.ts';
 import { defineActor, defineWrite, Type } from '../../index.ts';
 import { upTo } from '../../loadtest/lab/client.ts';
+import { eventually } from '../support/hubbub.ts';
 import { idsOf } from '../support/social.ts';
 
 const HOUR_MS = 3_600_000;
@@ -225,4 +226,23 @@ describe('random histories', () => {
 test('a bad limit is named at start-up', async () => {
   const starting = startHubbub({ limits: { comments: { perDay: 0 } } });
   await expect(starting).rejects.toThrow('config.limits.comments.perDay must be >= 1');
+});
+
+test("a user's views are in their export, and after their erasure still count, as nobody's", async () => {
+  const hubbub = await start();
+  const path = '/v1/targets/clinic/views';
+  for (const as of ['ann', 'bob']) await hubbub.post(path, {}, { as });
+  const { body: counted } = await hubbub.get(path);
+  const viewsOf = async (user) =>
+    (await hubbub.get(`/v1/admin/users/${user}/data`, { as: backend })).body.items.filter(
+      ({ actor }) => actor === 'viewers',
+    );
+  const viewed = [{ actor: 'viewers', actorKey: 'clinic', value: { hasViewed: true } }];
+  expect(await viewsOf('ann')).toEqual(viewed);
+  await hubbub.post('/v1/admin/users/ann/erase', {}, { as: backend });
+  await eventually(async () =>
+    expect(await hubbub.sql('select from hubbub.erasures where finished_at is null')).toEqual([]),
+  );
+  expect([await viewsOf('ann'), await viewsOf('bob')]).toEqual([[], viewed]);
+  expect((await hubbub.get(path)).body).toEqual(counted);
 });
