@@ -48,7 +48,9 @@ async function installAndUse(folder: string, spec: string) {
   expect(outcome).toMatchObject({ eventId: body.eventId, status: 'applied', result: { total: 2 } });
   await eventually(() => expect(socket.events).toEqual([{ kind: 'counter.changed', total: 2 }]));
   const { body: page } = await node.get('/console');
-  const scripts = [...page.matchAll(/<script[^>]* src="(.+?)"/g)].map(([, path]) => path);
+  const scripts = [...page.matchAll(/<script[^>]* src="(.+?)"/g)].map(
+    ([, path]) => new URL(path, `${node.url}/console`).pathname,
+  );
   expect(scripts).toEqual(['/widgets/comments.js', '/widgets/chat.js', '/console/main.js']);
   for (const path of scripts) {
     expect((await node.get(path)).body).toMatch(/^\/\*! Hubbub/);
