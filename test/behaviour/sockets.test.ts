@@ -43,7 +43,7 @@ describe('with a history of 4 frames', () => {
     const channel = `public:${unique()}`;
     const socket = await listen(channel);
     await sql(
-      `with raised as (insert into hubbub.channels values ($1, 1)) insert into hubbub.frames values ($1, 1, 1, 4e12, '[{"text":"quiet"}]')`,
+      `with raised as (insert into hubbub.channels values ($1, 1)) insert into hubbub.frames values ($1, 1, 1, ${Date.now()}, '[{"text":"quiet"}]')`,
       channel,
     );
     await eventually(() => expect(textsOf(socket)).toEqual(['quiet']));
