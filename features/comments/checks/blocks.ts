@@ -9,25 +9,31 @@ import { isPost, isWriting, onceApplied } from './patience.ts';
 import { targetOf } from './target.ts';
 
 type Written = { id: string; parentId?: string | null };
+type Origin = { authorId: string; parentId?: string | null };
 
-const writtenOn = perNode(() => new LRUCache<string, { authorId: string; parentId?: string | null }>({ max: 20_000 }));
+const newMemory = () => new LRUCache<string, Origin>({ max: 20_000 });
+const answeredOn = perNode(newMemory);
+/** Kept apart, so that a storm of new comments does not push out the ones that it answers. */
+const postedOn = perNode(newMemory);
 const readComment = (node: NodeServices, id: string) => node.read(thread.collections.comments, rootIdOf(id), id);
 
 /** So that what follows a new comment through this node need not wait until that is applied. */
 export const rememberPost: Check = (event, { node, caller }) => {
   if (!isPost(event)) return;
   const { id, parentId, target } = event.payload as Written & { target: string };
-  writtenOn(node).set(id, { authorId: caller.id, parentId });
+  postedOn(node).set(id, { authorId: caller.id, parentId });
   if (id === event.key) rememberTarget(id, target);
 };
 
-async function findWritten(node: NodeServices, id: string) {
-  const known = writtenOn(node).get(id);
-  if (known) return known;
+async function readOrigin(node: NodeServices, id: string): Promise<Origin> {
   const { author, parentId } = await onceApplied(() => readComment(node, id));
-  const written = { authorId: author.id, parentId };
-  writtenOn(node).set(id, written);
-  return written;
+  return { authorId: author.id, parentId };
+}
+
+async function findWritten(node: NodeServices, id: string): Promise<Origin> {
+  const origin = answeredOn(node).get(id) ?? postedOn(node).peek(id) ?? (await readOrigin(node, id));
+  answeredOn(node).set(id, origin);
+  return origin;
 }
 
 async function checkParent(node: NodeServices, parentId: string | null | undefined, userId: string): Promise<void> {
