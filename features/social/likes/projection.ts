@@ -32,7 +32,9 @@ export const likesProjection = defineProjection({
         last_day: lastDayOf(after) - lastDayOf(before),
       };
       out.add('target_like_counts', { target }, differences);
-      if (differences.all_time !== 0) out.publish(`target:${target}`, { kind: 'target.likes', likeCount });
+      // Pages read the count from the state, so one may show a like that was undone before it got here.
+      if (differences.all_time !== 0 || before?.sequence !== after?.sequence)
+        out.publish(`target:${target}`, { kind: 'target.likes', likeCount });
     }
   },
 });
